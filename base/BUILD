@@ -1,0 +1,61 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools:proto.bzl", "verbatim_proto_library")
+
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "status",
+    hdrs = ["status.h"],
+    deps = ["//third_party:abseil"],
+)
+
+cc_library(
+    name = "sha256",
+    srcs = ["sha256.cc"],
+    hdrs = ["sha256.h"],
+    deps = [
+        "//third_party:abseil",
+        "//third_party:openssl",
+    ],
+)
+
+cc_library(
+    name = "array",
+    hdrs = ["array.h"],
+)
+
+cc_library(
+    name = "code_digest",
+    srcs = ["code_digest.cc"],
+    hdrs = ["code_digest.h"],
+    deps = ["//third_party:abseil"],
+)
+
+verbatim_proto_library(
+    name = "rules_proto",
+    src = "rules.proto",
+)
+
+cc_library(
+    name = "registry",
+    hdrs = ["registry.h"],
+    deps = [":status"],
+)
+
+cc_library(
+    name = "extension",
+    hdrs = ["extension.h"],
+    deps = ["//third_party:protobuf"],
+)
+
+cc_library(
+    name = "safetensors",
+    srcs = ["safetensors.cc"],
+    hdrs = ["safetensors.h"],
+    deps = [
+        ":array",
+        ":sha256",
+        ":status",
+        "//third_party:json",
+    ],
+)

@@ -1,0 +1,20 @@
+// Digests of source code, computed by Bazel (tools/code_digest.bzl) and linked into the program.
+#ifndef VERBATIM_BASE_CODE_DIGEST_H_
+#define VERBATIM_BASE_CODE_DIGEST_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace verbatim {
+
+// Called by generated code before main(). Always returns true.
+bool RegisterCodeDigest(std::string_view part, std::string_view sha256);
+
+// `part` is "core", or the extension of a model or reader, such as "verbatim.gpt".
+absl::StatusOr<std::string> CodeDigest(std::string_view part);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_BASE_CODE_DIGEST_H_

@@ -1,0 +1,36 @@
+// The safetensors format, which holds weights, checkpoints and decoded data. Equal arrays always
+// give equal bytes (docs/identity.md).
+#ifndef VERBATIM_BASE_SAFETENSORS_H_
+#define VERBATIM_BASE_SAFETENSORS_H_
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/array.h"
+
+namespace verbatim {
+
+// A file as pieces to be joined, so that large arrays are hashed and written without a copy.
+class SafetensorsFile {
+ public:
+  explicit SafetensorsFile(Arrays arrays);
+
+  // Valid while this object and the arrays' bytes live.
+  std::vector<std::string_view> Pieces() const;
+  std::string Bytes() const;
+  std::string Digest() const;
+
+ private:
+  Arrays arrays_;
+  std::string header_;
+};
+
+// The arrays share `file`. Anything malformed is InvalidArgument; the header may be 16 MiB at most.
+absl::StatusOr<Arrays> ParseSafetensors(std::shared_ptr<const std::string> file);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_BASE_SAFETENSORS_H_

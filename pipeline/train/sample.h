@@ -1,0 +1,32 @@
+// Seeded text from a trained language model, the same on every machine.
+#ifndef VERBATIM_PIPELINE_TRAIN_SAMPLE_H_
+#define VERBATIM_PIPELINE_TRAIN_SAMPLE_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "base/array.h"
+#include "data/dataset.h"
+#include "pipeline/spec/experiment.pb.h"
+
+namespace verbatim {
+
+struct SampleOptions {
+  std::string prompt = "\n";
+  int64_t tokens = 500;
+  double temperature = 0.8;  // 0 always takes the likeliest token.
+  uint64_t seed = 0;
+};
+
+// Passes the continuation of the prompt to `write`, a token at a time. InvalidArgument if the
+// experiment is no language model, or the weights or options do not fit it.
+absl::Status SampleText(const Experiment& spec, const Dataset& dataset, const Arrays& weights,
+                        const SampleOptions& options,
+                        const std::function<void(std::string_view)>& write);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_TRAIN_SAMPLE_H_

@@ -1,0 +1,73 @@
+// The one training loop, a step at a time. It touches no file and no clock: all that it computes
+// is a function of the spec and the dataset.
+#ifndef VERBATIM_PIPELINE_TRAIN_TRAINER_H_
+#define VERBATIM_PIPELINE_TRAIN_TRAINER_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "base/array.h"
+#include "data/dataset.h"
+#include "pipeline/spec/experiment.pb.h"
+#include "pipeline/trace/curve.pb.h"
+
+namespace verbatim {
+
+// What the spec and the size of the data decide before any training. Steps count from 1.
+class Plan {
+ public:
+  // InvalidArgument, naming the field, if the spec does not fit the data.
+  static absl::StatusOr<Plan> Create(const Experiment& spec, const Dataset& dataset);
+
+  int64_t steps_per_epoch() const { return steps_per_epoch_; }
+  int64_t total_steps() const { return steps_per_epoch_ * spec_.training().epochs(); }
+  // Epochs count from 1.
+  int64_t EpochOf(int64_t step) const { return ((step - 1) / steps_per_epoch_) + 1; }
+  double LearningRate(int64_t step) const;
+  bool ValidatesAfter(int64_t step) const;
+
+ private:
+  Plan(Experiment spec, int64_t steps_per_epoch);
+
+  Experiment spec_;
+  int64_t steps_per_epoch_;
+};
+
+class Trainer {
+ public:
+  // Builds the model at its initial weights. `spec` has been checked, and `dataset` outlives the
+  // trainer. InvalidArgument if the model does not fit the data or the machine's memory.
+  static absl::StatusOr<std::unique_ptr<Trainer>> Create(const Experiment& spec,
+                                                         const Dataset& dataset);
+  virtual ~Trainer() = default;
+
+  virtual const Plan& plan() const = 0;
+  virtual int64_t parameter_count() const = 0;
+  virtual const Curve& curve() const = 0;
+  int64_t steps_done() const { return curve().step_size(); }
+  bool finished() const { return steps_done() == plan().total_steps(); }
+
+  // Takes the next step, validates if the plan says so, and adds one record to the curve, with the
+  // state's digest at powers of two and at validations. `updated` is called between the update and
+  // the validation, for whoever times them. A loss or gradient that is not finite gives OutOfRange
+  // and names the step. After an error the state must not be saved.
+  virtual absl::Status Step(const std::function<void()>& updated) = 0;
+
+  // With the curve, all that a resume needs. Views, valid until the next step.
+  virtual Arrays State() const = 0;
+  virtual std::string StateDigest() const = 0;
+  // Refuses arrays or a curve that do not fit this spec, and then changes nothing.
+  virtual absl::Status Restore(const Arrays& state, Curve curve) = 0;
+
+  // What model.safetensors holds. Views, valid until the next step.
+  virtual Arrays Weights() const = 0;
+  // The text of metrics.csv for the steps done.
+  virtual std::string MetricsCsv() const = 0;
+};
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_TRAIN_TRAINER_H_
