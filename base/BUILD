@@ -56,6 +56,6 @@ cc_library(
         ":array",
         ":sha256",
         ":status",
-        "//third_party:json",
+        "//third_party:protobuf",
     ],
 )

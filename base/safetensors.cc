@@ -3,22 +3,25 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "base/sha256.h"
 #include "base/status.h"
-#include "nlohmann/json.hpp"
+#include "google/protobuf/json/json.h"
+#include "google/protobuf/struct.pb.h"
 
 namespace verbatim {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr uint64_t kMaxHeaderBytes = 16 << 20;
+constexpr uint64_t kMaxHeaderBytes = 4 << 20;
 constexpr size_t kLengthBytes = 8;
 
 struct DTypeInfo {
@@ -39,31 +42,39 @@ std::vector<const Arrays::value_type*> InFileOrder(const Arrays& arrays) {
   return order;
 }
 
-absl::StatusOr<Array> ParseEntry(const nlohmann::json& entry, std::string_view data) {
-  const auto is_count = [](const nlohmann::json& value) {
-    return value.is_number_unsigned() && value.get<uint64_t>() <= INT64_MAX;
-  };
-  const auto has_counts = [&](const char* key) {
-    return entry.contains(key) && entry[key].is_array() &&
-           std::all_of(entry[key].begin(), entry[key].end(), is_count);
-  };
-  if (!has_counts("shape") || !has_counts("data_offsets") || entry["data_offsets"].size() != 2 ||
-      !entry.contains("dtype") || !entry["dtype"].is_string()) {
+// The list of whole numbers under `key`, if there is one.
+std::optional<std::vector<int64_t>> Counts(const google::protobuf::Struct& entry, const char* key) {
+  const auto found = entry.fields().find(key);
+  if (found == entry.fields().end() || !found->second.has_list_value()) return std::nullopt;
+  std::vector<int64_t> counts;
+  for (const auto& value : found->second.list_value().values()) {
+    const double number = value.number_value();
+    if (!value.has_number_value() || number < 0 || number > 0x1p53) return std::nullopt;
+    if (number != std::floor(number)) return std::nullopt;
+    counts.push_back(static_cast<int64_t>(number));
+  }
+  return counts;
+}
+
+absl::StatusOr<Array> ParseEntry(const google::protobuf::Struct& entry, std::string_view data) {
+  const auto shape = Counts(entry, "shape");
+  const auto offsets = Counts(entry, "data_offsets");
+  if (!shape || !offsets || offsets->size() != 2 || !entry.fields().contains("dtype")) {
     return BadInput("needs a dtype, a shape and two data_offsets");
   }
   const auto* info =
-      std::ranges::find(kDTypes, entry["dtype"].get<std::string>(), &DTypeInfo::name);
+      std::ranges::find(kDTypes, entry.fields().at("dtype").string_value(), &DTypeInfo::name);
   if (info == kDTypes.end()) return BadInput("its dtype is none of U8, U16, I64 and F32");
 
   Array array;
   array.dtype = static_cast<DType>(info - kDTypes.begin());
-  array.shape = entry["shape"].get<std::vector<int64_t>>();
+  array.shape = *shape;
   uint64_t bytes = info->bytes;
   for (const int64_t extent : array.shape) {
     if (__builtin_mul_overflow(bytes, extent, &bytes)) return BadInput("its shape is too large");
   }
-  const auto begin = entry["data_offsets"][0].get<uint64_t>();
-  const auto end = entry["data_offsets"][1].get<uint64_t>();
+  const auto begin = static_cast<uint64_t>(offsets->front());
+  const auto end = static_cast<uint64_t>(offsets->back());
   if (begin > end || end > data.size() || end - begin != bytes) {
     return BadInput("bytes ", begin, " to ", end, " of ", data.size(), " do not fit its shape");
   }
@@ -74,20 +85,6 @@ absl::StatusOr<Array> ParseEntry(const nlohmann::json& entry, std::string_view d
   return array;
 }
 
-absl::StatusOr<nlohmann::json> ParseHeader(std::string_view text) {
-  // A header nests three deep. Anything deeper is dropped while parsing, before it costs memory.
-  bool too_deep = false;
-  nlohmann::json header = nlohmann::json::parse(
-      text,
-      [&](int depth, nlohmann::json::parse_event_t /*event*/, nlohmann::json& /*value*/) {
-        too_deep = too_deep || depth > 3;
-        return !too_deep;
-      },
-      /*allow_exceptions=*/false);
-  if (too_deep || !header.is_object()) return BadInput("its header is not a table of tensors");
-  return header;
-}
-
 }  // namespace
 
 SafetensorsFile::SafetensorsFile(Arrays arrays) : arrays_(std::move(arrays)) {
@@ -95,7 +92,7 @@ SafetensorsFile::SafetensorsFile(Arrays arrays) : arrays_(std::move(arrays)) {
   size_t offset = 0;
   for (const auto* entry : InFileOrder(arrays_)) {
     const auto& [name, array] = *entry;
-    entries.push_back(absl::StrCat(nlohmann::json(name).dump(), R"(:{"dtype":")",
+    entries.push_back(absl::StrCat("\"", name, R"(":{"dtype":")",
                                    Info(array.dtype).name, R"(","shape":[)",
                                    absl::StrJoin(array.shape, ","), R"(],"data_offsets":[)", offset,
                                    ",", offset + array.bytes.size(), "]}"));
@@ -127,18 +124,21 @@ absl::StatusOr<Arrays> ParseSafetensors(std::shared_ptr<const std::string> file)
   uint64_t length = 0;
   std::memcpy(&length, bytes.data(), kLengthBytes);
   if (length > std::min(kMaxHeaderBytes, bytes.size() - kLengthBytes)) {
-    return BadInput("offset 0: a header of ", length, " bytes exceeds the file or 16 MiB");
+    return BadInput("offset 0: a header of ", length, " bytes exceeds the file or 4 MiB");
   }
-  VERBATIM_ASSIGN_OR_RETURN(const nlohmann::json header,
-                            ParseHeader(bytes.substr(kLengthBytes, length)));
+  google::protobuf::Struct header;
+  const std::string_view text = bytes.substr(kLengthBytes, length);
+  if (!google::protobuf::json::JsonStringToMessage(text, &header).ok()) {
+    return BadInput("offset 8: the header is not a JSON object");
+  }
   const std::string_view data = bytes.substr(kLengthBytes + length);
 
   Arrays arrays;
   std::vector<std::pair<const char*, size_t>> extents;
   const std::shared_ptr<const void> owner = std::move(file);
-  for (const auto& [name, entry] : header.items()) {
+  for (const auto& [name, entry] : header.fields()) {
     if (name == "__metadata__") continue;
-    absl::StatusOr<Array> array = ParseEntry(entry, data);
+    absl::StatusOr<Array> array = ParseEntry(entry.struct_value(), data);
     if (!array.ok()) return WithContext(array.status(), "tensor " + absl::CHexEscape(name));
     array->owner = owner;
     extents.emplace_back(array->bytes.data(), array->bytes.size());

@@ -16,6 +16,7 @@ namespace verbatim {
 // A file as pieces to be joined, so that large arrays are hashed and written without a copy.
 class SafetensorsFile {
  public:
+  // Names are ASCII without quotes, backslashes or control characters.
   explicit SafetensorsFile(Arrays arrays);
 
   // Valid while this object and the arrays' bytes live.
@@ -28,7 +29,7 @@ class SafetensorsFile {
   std::string header_;
 };
 
-// The arrays share `file`. Anything malformed is InvalidArgument; the header may be 16 MiB at most.
+// The arrays share `file`. Anything malformed is InvalidArgument; the header may be 4 MiB at most.
 absl::StatusOr<Arrays> ParseSafetensors(std::shared_ptr<const std::string> file);
 
 }  // namespace verbatim

@@ -53,8 +53,8 @@ def verbatim_proto_library(name, src, deps = [], **kwargs):
         name = name,
         srcs = [stem + ".pb.cc"],
         hdrs = [stem + ".pb.h"],
-        # Generated code is never hot, and its warnings are not ours to fix.
-        copts = ["-O0", "-w"],
+        # The warnings of generated code are not ours to fix.
+        copts = ["-w"],
         deps = deps + [Label("//third_party:protobuf")],
         # An extension registers itself; nothing else may refer to it.
         alwayslink = True,
