@@ -1,3 +1,4 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
 package(default_visibility = ["//:above_pipeline"])
@@ -9,5 +10,78 @@ verbatim_proto_library(
         "//base:rules_proto",
         "//data:data_proto",
         "//models:model_proto",
+    ],
+)
+
+cc_library(
+    name = "schema",
+    srcs = ["schema.cc"],
+    hdrs = ["schema.h"],
+    deps = [
+        "//base:rules_proto",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "textproto",
+    srcs = ["textproto.cc"],
+    hdrs = ["textproto.h"],
+    deps = [
+        ":schema",
+        "//base:status",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "check",
+    srcs = ["check.cc"],
+    hdrs = ["check.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":schema",
+        "//base:sha256",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "override",
+    srcs = ["override.cc"],
+    hdrs = ["override.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":schema",
+        ":textproto",
+        "//base:status",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "spec",
+    srcs = ["spec.cc"],
+    hdrs = ["spec.h"],
+    deps = [
+        ":check",
+        ":experiment_proto",
+        ":override",
+        ":schema",
+        ":textproto",
+        "//base:status",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "identity",
+    srcs = ["identity.cc"],
+    hdrs = ["identity.h"],
+    deps = [
+        ":experiment_proto",
+        ":schema",
+        "//base:sha256",
+        "//third_party:abseil",
     ],
 )

@@ -1,3 +1,4 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
 package(default_visibility = ["//:above_pipeline"])
@@ -5,4 +6,49 @@ package(default_visibility = ["//:above_pipeline"])
 verbatim_proto_library(
     name = "curve_proto",
     src = "curve.proto",
+)
+
+verbatim_proto_library(
+    name = "trace_proto",
+    src = "trace.proto",
+    deps = [
+        ":curve_proto",
+        "//pipeline/spec:experiment_proto",
+    ],
+)
+
+cc_library(
+    name = "trace",
+    srcs = ["trace.cc"],
+    hdrs = ["trace.h"],
+    deps = [
+        ":trace_proto",
+        "//base:sha256",
+        "//base:status",
+        "//pipeline/spec",
+        "//pipeline/spec:identity",
+        "//pipeline/spec:schema",
+        "//pipeline/spec:textproto",
+    ],
+)
+
+cc_library(
+    name = "compare",
+    srcs = ["compare.cc"],
+    hdrs = ["compare.h"],
+    deps = [
+        ":curve_proto",
+        "//pipeline/spec:schema",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "replay",
+    hdrs = ["replay.h"],
+    deps = [
+        ":curve_proto",
+        "//base:status",
+        "//pipeline/train:trainer_api",
+    ],
 )

@@ -1,0 +1,121 @@
+#include "pipeline/spec/override.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/status.h"
+#include "pipeline/spec/schema.h"
+#include "pipeline/spec/textproto.h"
+
+namespace verbatim {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+// Takes one name from the front of `path`.
+absl::StatusOr<const FieldDescriptor*> TakeField(std::string_view& path, const Message& message) {
+  const size_t end = path.starts_with('[') ? path.find(']') + 1 : path.find_first_of(".[");
+  const std::string_view name = path.substr(0, end);
+  path.remove_prefix(name.size());
+  const FieldDescriptor* found = nullptr;
+  for (const FieldDescriptor* field : FieldsOf(*message.GetDescriptor())) {
+    if (name == NameOf(*field)) return field;
+    if (name != field->name()) continue;
+    if (found != nullptr) {
+      return BadInput(name, " could mean ", NameOf(*found), " or ", NameOf(*field), "; write one");
+    }
+    found = field;
+  }
+  if (found != nullptr) return found;
+  return BadInput("unknown field \"", name, "\"; ", message.GetDescriptor()->name(), " allows ",
+                  FieldNames(*message.GetDescriptor()));
+}
+
+// Takes "[N]" from the front of `path`.
+absl::StatusOr<int> TakeIndex(std::string_view& path, const Message& message,
+                              const FieldDescriptor& field) {
+  if (!field.is_repeated()) return kSingular;
+  const int size = message.GetReflection()->FieldSize(message, &field);
+  const size_t end = path.find(']');
+  int index = 0;
+  if (!path.starts_with('[') || end == std::string_view::npos ||
+      !absl::SimpleAtoi(path.substr(1, end - 1), &index) || index < 0 || index >= size) {
+    return BadInput(NameOf(field), " is a list of ", size, "; choose one, as in ", NameOf(field),
+                    "[0]");
+  }
+  path.remove_prefix(end + 1);
+  return index;
+}
+
+void DropOtherExtensions(Message& message, const FieldDescriptor& chosen) {
+  if (!chosen.is_extension()) return;
+  for (const FieldDescriptor* field : FieldsOf(*message.GetDescriptor())) {
+    if (field->is_extension() && field != &chosen) {
+      message.GetReflection()->ClearField(&message, field);
+    }
+  }
+}
+
+absl::Status Assign(Message& message, const FieldDescriptor& field, std::string_view value) {
+  const bool is_text = field.cpp_type() == FieldDescriptor::CPPTYPE_STRING;
+  const bool as_in_spec = value.starts_with('"') || (field.is_repeated() && value.starts_with('['));
+  const std::string written =
+      is_text && !as_in_spec ? absl::StrCat("\"", absl::CEscape(value), "\"") : std::string(value);
+  const std::unique_ptr<Message> parsed(message.New());
+  const absl::Status status = ParseTextproto(absl::StrCat(NameOf(field), ": ", written), *parsed);
+  if (!status.ok()) {
+    // A line and column within a flag help nobody.
+    const std::string_view problem = status.message().substr(status.message().find(' ') + 1);
+    if (absl::StrContains(problem, ";") && !value.empty()) return BadInput(problem);
+    return BadInput(NameOf(field), " takes ", AllowedValues(field));
+  }
+  for (const FieldDescriptor* other : FieldsOf(*message.GetDescriptor())) {
+    if (other != &field && !IndicesOf(*parsed, *other).empty()) {
+      return BadInput("the value also sets ", NameOf(*other), "; give each field its own --set");
+    }
+  }
+  message.GetReflection()->ClearField(&message, &field);
+  message.MergeFrom(*parsed);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ApplyOverride(std::string_view assignment, Message& root) {
+  const size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) return BadInput("write FIELD=VALUE, as in seed=7");
+  std::string_view rest = absl::StripAsciiWhitespace(assignment.substr(0, equals));
+  Message* message = &root;
+  std::string path;
+  for (int depth = 0; depth < kMaxTextprotoDepth; ++depth) {
+    VERBATIM_ASSIGN_OR_RETURN(const FieldDescriptor* field, TakeField(rest, *message));
+    DropOtherExtensions(*message, *field);
+    if (rest.empty()) {
+      VERBATIM_RETURN_IF_ERROR(Assign(*message, *field, assignment.substr(equals + 1)));
+      return PathOf(path, *field, kSingular);
+    }
+    if (field->message_type() == nullptr) {
+      return BadInput(NameOf(*field), " has no parts; it takes ", AllowedValues(*field));
+    }
+    VERBATIM_ASSIGN_OR_RETURN(const int index, TakeIndex(rest, *message, *field));
+    path = PathOf(path, *field, index);
+    if (!absl::ConsumePrefix(&rest, ".")) {
+      return BadInput("after ", path, " write a dot and one of ",
+                      FieldNames(*field->message_type()));
+    }
+    const google::protobuf::Reflection& reflection = *message->GetReflection();
+    message = index == kSingular ? reflection.MutableMessage(message, field)
+                                 : reflection.MutableRepeatedMessage(message, field, index);
+  }
+  return BadInput("more than ", kMaxTextprotoDepth, " nested fields");
+}
+
+}  // namespace verbatim

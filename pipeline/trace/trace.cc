@@ -1,0 +1,151 @@
+#include "pipeline/trace/trace.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/sha256.h"
+#include "base/status.h"
+#include "pipeline/spec/identity.h"
+#include "pipeline/spec/schema.h"
+#include "pipeline/spec/spec.h"
+#include "pipeline/spec/textproto.h"
+
+namespace verbatim {
+namespace {
+
+constexpr int kFormat = 1;
+// An empty block is two bytes of text and far more of memory, so blocks are bounded apart.
+constexpr int64_t kMaxBlocks = 2'000'000;
+
+// The number after "format:", which is the first field. It is read apart from the rest, whose
+// fields a later format may change.
+std::optional<int> DeclaredFormat(std::string_view text) {
+  absl::ConsumePrefix(&text, "\ufeff");
+  for (std::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
+    line = absl::StripAsciiWhitespace(line.substr(0, line.find('#')));
+    if (line.empty()) continue;
+    int format = 0;
+    if (absl::ConsumePrefix(&line, "format:") && absl::SimpleAtoi(line, &format)) return format;
+    break;
+  }
+  return std::nullopt;
+}
+
+absl::Status CheckSize(std::string_view text) {
+  const auto blocks = std::ranges::count_if(text, [](char c) { return c == '{' || c == '<'; });
+  if (text.size() <= kMaxTraceBytes && blocks <= kMaxBlocks) return absl::OkStatus();
+  return BadInput("a trace may have 64 MiB and ", kMaxBlocks, " blocks at most");
+}
+
+absl::Status CheckStep(const StepRecord& step, int64_t number) {
+  if (step.number() != number) return BadInput("has the number ", step.number());
+  if (!step.has_loss() || !std::isfinite(step.loss())) return BadInput("has no finite loss");
+  if (!step.has_grad_norm() || !std::isfinite(step.grad_norm())) {
+    return BadInput("has no finite grad_norm");
+  }
+  for (const Metric& metric : step.validation()) {
+    if (metric.name().empty() || !metric.has_value() || !std::isfinite(metric.value())) {
+      return BadInput("has a validation metric without a name or a finite value");
+    }
+  }
+  if (step.has_state() && !IsSha256(step.state())) return BadInput("has a state that is no digest");
+  return absl::OkStatus();
+}
+
+// The parser reads a float by way of a double, and a rare shortest form does not survive that.
+std::string FloatText(float number) {
+  const std::string text = ShortestText(number);
+  double read = 0;
+  const bool exact = absl::SimpleAtod(text, &read) && static_cast<float>(read) == number;
+  return exact ? text : ShortestText(double{number});
+}
+
+std::string StepLine(const StepRecord& step) {
+  std::string line =
+      absl::StrCat("  step { number: ", step.number(), " loss: ", FloatText(step.loss()),
+                   " grad_norm: ", FloatText(step.grad_norm()));
+  for (const Metric& metric : step.validation()) {
+    absl::StrAppend(&line, " validation { name: ", ScalarText(metric.name()),
+                    " value: ", ShortestText(metric.value()), " }");
+  }
+  if (step.has_state()) absl::StrAppend(&line, " state: \"", step.state(), "\"");
+  return line + " }\n";
+}
+
+}  // namespace
+
+Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_view result) {
+  Trace trace;
+  trace.set_format(kFormat);
+  trace.set_id(ExperimentId(spec));
+  if (!result.empty()) trace.set_result(result);
+  trace.set_steps(steps);
+  *trace.mutable_spec() = WithDefaults(spec);
+  *trace.mutable_curve() = std::move(curve);
+  return trace;
+}
+
+absl::Status CheckTrace(const Trace& trace) {
+  if (trace.format() != kFormat) return BadInput("a trace starts with the line `format: 1`");
+  VERBATIM_RETURN_IF_ERROR(WithContext(CheckSpec(trace.spec()), "spec"));
+  if (!trace.spec().data().has_records_sha256()) {
+    return BadInput("spec: data.records_sha256 is missing");
+  }
+  if (const std::string id = ExperimentId(trace.spec()); id != trace.id()) {
+    return BadInput("the id is not that of the spec, ", id, "; one of them was edited");
+  }
+  if (trace.has_result() && !IsSha256(trace.result())) {
+    return BadInput("the result is not 64 lower-case hexadecimal digits");
+  }
+  if (!(trace.tolerance() >= 0 && trace.tolerance() < 1)) {
+    return BadInput("the tolerance must be at least 0 and below 1");
+  }
+  if (trace.curve().step().empty()) return BadInput("the curve is empty");
+  if (trace.curve().step_size() != trace.steps()) {
+    return BadInput("the curve has ", trace.curve().step_size(), " steps, not ", trace.steps());
+  }
+  int64_t number = 0;
+  for (const StepRecord& step : trace.curve().step()) {
+    const absl::Status status = CheckStep(step, ++number);
+    if (!status.ok()) return BadInput("step ", number, " ", status.message());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> PrintTrace(const Trace& trace) {
+  VERBATIM_RETURN_IF_ERROR(CheckTrace(trace));
+  std::string text = absl::StrCat(
+      "# proto-file: pipeline/trace/trace.proto\n# proto-message: verbatim.Trace\n\nformat: ",
+      kFormat, "\nid: \"", trace.id(), "\"\n");
+  if (trace.has_result()) absl::StrAppend(&text, "result: \"", trace.result(), "\"\n");
+  absl::StrAppend(&text, "steps: ", trace.steps(), "\ntolerance: ", ShortestText(trace.tolerance()),
+                  "\nspec {\n", PrintTextproto(trace.spec(), 1), "}\ncurve {\n");
+  for (const StepRecord& step : trace.curve().step()) text += StepLine(step);
+  text += "}\n";
+  VERBATIM_RETURN_IF_ERROR(CheckSize(text));
+  return text;
+}
+
+absl::StatusOr<Trace> ParseTrace(std::string_view text, std::string_view file_name) {
+  VERBATIM_RETURN_IF_ERROR(WithContext(CheckSize(text), file_name));
+  if (const int format = DeclaredFormat(text).value_or(kFormat); format != kFormat) {
+    return BadInput(file_name, ": format ", format, " needs a later release of Verbatim");
+  }
+  Trace trace;
+  if (const absl::Status status = ParseTextproto(text, trace); !status.ok()) {
+    return BadInput(file_name, ":", status.message());
+  }
+  VERBATIM_RETURN_IF_ERROR(WithContext(CheckTrace(trace), file_name));
+  return trace;
+}
+
+bool LooksLikeTrace(std::string_view text) { return DeclaredFormat(text).has_value(); }
+
+}  // namespace verbatim
