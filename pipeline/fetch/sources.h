@@ -1,0 +1,57 @@
+// Source files by their SHA-256: from the data directory, else the store, else the network.
+#ifndef VERBATIM_PIPELINE_FETCH_SOURCES_H_
+#define VERBATIM_PIPELINE_FETCH_SOURCES_H_
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "data/data.pb.h"
+#include "data/dataset.h"
+#include "pipeline/store/store.h"
+
+namespace verbatim {
+
+struct FetchOptions {
+  // Searched at every depth. If empty, ${XDG_CACHE_HOME:-~/.cache}/verbatim/data.
+  std::string data_directory;
+  // Download nothing.
+  bool offline = false;
+  // Called often during a download; `expected` is 0 if unknown. May be null.
+  std::function<void(std::string_view name, uint64_t received, uint64_t expected)> progress;
+  // Once set, a download or a wait ends with Cancelled. May be null.
+  const std::atomic<bool>* stop = nullptr;
+  // Each URL gets three tries. The pause between them starts at this and doubles.
+  absl::Duration retry_pause = absl::Seconds(1);
+};
+
+struct LoadedSource {
+  int index = 0;  // Among the spec's sources.
+  std::vector<SourceBytes> files;
+};
+
+// The first source of `data` that is at hand, or else the first that can be downloaded. Each file's
+// hash has been checked on the very bytes returned. If there is none, InvalidArgument gives the
+// URL and hash of what is missing, and where to put it. `data` must have a source.
+absl::StatusOr<LoadedSource> LoadSource(const Data& data, Store& store,
+                                        const FetchOptions& options);
+
+struct FetchedFile {
+  std::string path;
+  uint64_t size = 0;
+  bool was_present = false;
+};
+
+// Sees to it that the data directory holds one whole source of `data`, and overwrites nothing.
+// Empty if `data` needs no files.
+absl::StatusOr<std::vector<FetchedFile>> FetchIntoDataDirectory(const Data& data, Store& store,
+                                                                const FetchOptions& options);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_FETCH_SOURCES_H_

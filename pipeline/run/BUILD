@@ -1,0 +1,95 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools:code_digest.bzl", "verbatim_component")
+load("//tools:proto.bzl", "verbatim_proto_library")
+
+package(default_visibility = ["//:above_pipeline"])
+
+verbatim_proto_library(
+    name = "run_info_proto",
+    src = "run_info.proto",
+    deps = [
+        "//pipeline/spec:experiment_proto",
+        "//pipeline/trace:curve_proto",
+    ],
+)
+
+cc_library(
+    name = "run_records",
+    srcs = ["run_records.cc"],
+    hdrs = ["run_records.h"],
+    visibility = ["//tests/robustness:__pkg__"],
+    deps = [
+        ":run_info_proto",
+        "//base:sha256",
+        "//base:status",
+        "//pipeline/store",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "stored_runs",
+    srcs = ["stored_runs.cc"],
+    hdrs = ["stored_runs.h"],
+    deps = [
+        ":run_info_proto",
+        ":run_records",
+        "//base:status",
+        "//pipeline/store",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "checkpointer",
+    srcs = ["checkpointer.cc"],
+    hdrs = ["checkpointer.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":run_info_proto",
+        ":run_records",
+        "//base:safetensors",
+        "//base:status",
+        "//pipeline/store",
+        "//pipeline/train:trainer_api",
+        "//third_party:abseil",
+    ],
+)
+
+# Apart from the trainer, so that its test can supply another.
+cc_library(
+    name = "runner_without_trainer",
+    srcs = ["runner.cc"],
+    hdrs = ["runner.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":checkpointer",
+        ":run_info_proto",
+        ":run_records",
+        ":stored_runs",
+        "//base:code_digest",
+        "//base:extension",
+        "//base:safetensors",
+        "//base:sha256",
+        "//base:status",
+        "//pipeline/fetch:prepare",
+        "//pipeline/fetch:sources",
+        "//pipeline/result:manifest",
+        "//pipeline/spec:experiment_proto",
+        "//pipeline/spec:identity",
+        "//pipeline/store",
+        "//pipeline/store:ledger",
+        "//pipeline/train:trainer_api",
+        "//third_party:abseil",
+    ],
+    alwayslink = True,
+)
+
+verbatim_component(
+    name = "runner",
+    part = "core",
+    deps = [
+        ":runner_without_trainer",
+        "//pipeline/train:trainer",
+    ],
+)

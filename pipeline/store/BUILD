@@ -1,0 +1,128 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools:proto.bzl", "verbatim_proto_library")
+
+package(default_visibility = ["//:above_pipeline"])
+
+cc_library(
+    name = "record",
+    srcs = ["record.cc"],
+    hdrs = ["record.h"],
+    deps = [
+        "//base:sha256",
+        "//base:status",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "cache",
+    hdrs = ["cache.h"],
+    deps = [
+        ":record",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "blob",
+    srcs = ["blob.cc"],
+    hdrs = ["blob.h"],
+    deps = [
+        ":record",
+        "//base:sha256",
+        "//base:status",
+        "//base/io:file",
+        "//third_party:abseil",
+        "//third_party:zstd",
+    ],
+)
+
+cc_library(
+    name = "local_store",
+    srcs = ["local_store.cc"],
+    hdrs = ["local_store.h"],
+    deps = [
+        ":blob",
+        ":cache",
+        ":record",
+        "//base:sha256",
+        "//base:status",
+        "//base/io:file",
+        "//base/io:lock",
+        "//third_party:abseil",
+    ],
+)
+
+verbatim_proto_library(
+    name = "action_result_proto",
+    src = "action_result.proto",
+)
+
+cc_library(
+    name = "action_result",
+    srcs = ["action_result.cc"],
+    hdrs = ["action_result.h"],
+    deps = [
+        ":action_result_proto",
+        ":record",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "remote_cache",
+    srcs = ["remote_cache.cc"],
+    hdrs = ["remote_cache.h"],
+    deps = [
+        ":action_result",
+        ":cache",
+        ":record",
+        "//base:sha256",
+        "//base:status",
+        "//base/io:http",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "store",
+    srcs = ["store.cc"],
+    hdrs = ["store.h"],
+    deps = [
+        ":cache",
+        ":local_store",
+        ":record",
+        ":remote_cache",
+        "//base:status",
+        "//base/io:file",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "ledger",
+    srcs = ["ledger.cc"],
+    hdrs = ["ledger.h"],
+    deps = [
+        ":local_store",
+        "//base:sha256",
+        "//base:status",
+        "//base/io:file",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "maintenance",
+    srcs = ["maintenance.cc"],
+    hdrs = ["maintenance.h"],
+    deps = [
+        ":ledger",
+        ":local_store",
+        ":record",
+        "//base:status",
+        "//base/io:file",
+        "//base/io:lock",
+        "//third_party:abseil",
+    ],
+)
