@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
 package(default_visibility = ["//:above_pipeline"])
@@ -83,5 +83,46 @@ cc_library(
         ":schema",
         "//base:sha256",
         "//third_party:abseil",
+    ],
+)
+
+# A valid spec, linked with every shipped config and none of their code.
+cc_library(
+    name = "test_spec",
+    testonly = True,
+    hdrs = ["test_spec.h"],
+    deps = [
+        ":spec",
+        "//data:generated_text_proto",
+        "//data:text_proto",
+        "//models:gpt_proto",
+    ],
+)
+
+cc_test(
+    name = "spec_test",
+    size = "small",
+    srcs = ["spec_test.cc"],
+    deps = [
+        ":identity",
+        ":spec",
+        ":test_spec",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "identity_test",
+    size = "small",
+    srcs = ["identity_test.cc"],
+    data = [
+        "frozen_fields.txt",
+        "//docs:spec.md",
+    ],
+    deps = [
+        ":identity",
+        ":schema",
+        ":test_spec",
+        "//third_party:gtest",
     ],
 )

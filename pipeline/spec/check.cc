@@ -60,6 +60,14 @@ BrokenRule Breaks(BrokenRule at, std::string_view problem) {
   return at;
 }
 
+void Locate(const Places& places, const FieldDescriptor& field, int index, BrokenRule& at) {
+  const auto place =
+      index == kSingular ? places.GetFieldLocation(&field) : places.GetFieldLocation(&field, index);
+  if (!place.ok() || place->name.start.line < 0) return;
+  at.line = place->name.start.line + 1;
+  at.column = place->name.start.column + 1;
+}
+
 std::optional<BrokenRule> Check(const Message& message, const Places* places,
                                 const BrokenRule& block) {
   const Descriptor& type = *message.GetDescriptor();
@@ -73,10 +81,7 @@ std::optional<BrokenRule> Check(const Message& message, const Places* places,
     }
     for (const int index : indices) {
       at.path = PathOf(block.path, *field, index);
-      if (places != nullptr && places->GetLocation(field, index).line >= 0) {
-        at.line = places->GetLocation(field, index).line + 1;
-        at.column = places->GetLocation(field, index).column + 1;
-      }
+      if (places != nullptr) Locate(*places, *field, index, at);
       if (field->message_type() != nullptr) {
         const Places* inner = places == nullptr ? nullptr : places->GetTreeForNested(field, index);
         if (auto broken = Check(GetMessage(message, *field, index), inner, at)) return broken;

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/log/absl_check.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
@@ -19,6 +20,7 @@ namespace {
 
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
+using google::protobuf::TextFormat;
 
 Message& Mutable(Message& message, const FieldDescriptor& field, int index) {
   if (index == kSingular) return *message.GetReflection()->MutableMessage(&message, &field);
@@ -58,7 +60,7 @@ void FillDefaults(Message& message, int depth) {
     if (field->message_type() == nullptr) {
       const std::optional<Scalar> value = DefaultOf(message, *field);
       if (!implied || !value) continue;
-      google::protobuf::TextFormat::ParseFieldValueFromString(ScalarText(*value), field, &message);
+      ABSL_CHECK(TextFormat::ParseFieldValueFromString(ScalarText(*value), field, &message));
       continue;
     }
     // An absent block that may be empty stands for its defaults.
@@ -88,7 +90,7 @@ absl::StatusOr<Experiment> ParseSpec(std::string_view text, std::string_view fil
                                      std::span<const std::string> overrides) {
   if (text.size() > kMaxSpecBytes) return BadInput(file_name, ": a spec may be 1 MiB at most");
   Experiment spec;
-  google::protobuf::TextFormat::ParseInfoTree places;
+  TextFormat::ParseInfoTree places;
   if (const absl::Status status = ParseTextproto(text, spec, &places); !status.ok()) {
     return BadInput(file_name, ":", status.message());
   }

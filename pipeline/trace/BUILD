@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
 package(default_visibility = ["//:above_pipeline"])
@@ -50,5 +50,17 @@ cc_library(
         ":curve_proto",
         "//base:status",
         "//pipeline/train:trainer_api",
+    ],
+)
+
+cc_test(
+    name = "trace_test",
+    size = "small",
+    srcs = ["trace_test.cc"],
+    deps = [
+        ":compare",
+        ":trace",
+        "//pipeline/spec:test_spec",
+        "//third_party:gtest",
     ],
 )

@@ -1,0 +1,2 @@
+# A test keeps this page in step with the protos.
+exports_files(["spec.md"])
