@@ -92,10 +92,10 @@ SafetensorsFile::SafetensorsFile(Arrays arrays) : arrays_(std::move(arrays)) {
   size_t offset = 0;
   for (const auto* entry : InFileOrder(arrays_)) {
     const auto& [name, array] = *entry;
-    entries.push_back(absl::StrCat("\"", name, R"(":{"dtype":")",
-                                   Info(array.dtype).name, R"(","shape":[)",
-                                   absl::StrJoin(array.shape, ","), R"(],"data_offsets":[)", offset,
-                                   ",", offset + array.bytes.size(), "]}"));
+    entries.push_back(absl::StrCat("\"", name, R"(":{"dtype":")", Info(array.dtype).name,
+                                   R"(","shape":[)", absl::StrJoin(array.shape, ","),
+                                   R"(],"data_offsets":[)", offset, ",",
+                                   offset + array.bytes.size(), "]}"));
     offset += array.bytes.size();
   }
   std::string text = absl::StrCat("{", absl::StrJoin(entries, ","), "}");

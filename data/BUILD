@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools:code_digest.bzl", "verbatim_component")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
 package(default_visibility = ["//:above_data"])
@@ -33,5 +34,43 @@ verbatim_proto_library(
     deps = [
         ":data_proto",
         "//base:rules_proto",
+    ],
+)
+
+cc_library(
+    name = "character_windows",
+    srcs = ["character_windows.cc"],
+    hdrs = ["character_windows.h"],
+    deps = [
+        ":dataset",
+        "//base:array",
+        "//base:status",
+    ],
+)
+
+verbatim_component(
+    name = "text",
+    srcs = ["text.cc"],
+    part = "verbatim.text",
+    deps = [
+        ":character_windows",
+        ":dataset",
+        ":text_proto",
+        "//base:registry",
+        "//base:status",
+    ],
+)
+
+verbatim_component(
+    name = "generated_text",
+    srcs = ["generated_text.cc"],
+    part = "verbatim.generated_text",
+    deps = [
+        ":character_windows",
+        ":dataset",
+        ":generated_text_proto",
+        "//base:registry",
+        "//base:status",
+        "//numerics:random",
     ],
 )

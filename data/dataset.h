@@ -56,7 +56,7 @@ struct SourceBytes {
 struct Reader {
   // `files` is one of the spec's sources, or empty if the spec has none.
   absl::StatusOr<Arrays> (*decode)(const Data& data, std::span<const SourceBytes> files);
-  absl::StatusOr<std::unique_ptr<Dataset>> (*open)(const Data& data, Arrays records,
+  absl::StatusOr<std::unique_ptr<Dataset>> (*open)(const Data& data, const Arrays& records,
                                                    uint64_t split_seed);
 };
 

@@ -1,3 +1,5 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools:code_digest.bzl", "verbatim_component")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
 package(default_visibility = ["//:above_models"])
@@ -13,5 +15,53 @@ verbatim_proto_library(
     deps = [
         ":model_proto",
         "//base:rules_proto",
+    ],
+)
+
+cc_library(
+    name = "metrics",
+    hdrs = ["metrics.h"],
+)
+
+cc_library(
+    name = "learner",
+    srcs = ["learner.cc"],
+    hdrs = [
+        "learner.h",
+        "network.h",
+    ],
+    deps = [
+        ":metrics",
+        ":model_proto",
+        "//base:array",
+        "//base:extension",
+        "//base:registry",
+        "//base:status",
+        "//data:dataset",
+        "//numerics:buffer",
+        "//numerics:random",
+        "//numerics/torch:dispatch",
+        "//numerics/torch:portable_ops",
+    ],
+)
+
+cc_library(
+    name = "language_model",
+    hdrs = ["language_model.h"],
+    deps = [
+        ":learner",
+        "//numerics:elementary",
+    ],
+)
+
+verbatim_component(
+    name = "gpt",
+    srcs = ["gpt.cc"],
+    part = "verbatim.gpt",
+    deps = [
+        ":gpt_proto",
+        ":language_model",
+        "//base:registry",
+        "//base:status",
     ],
 )

@@ -1,0 +1,6 @@
+load(":embed.bzl", "stamp_library")
+
+stamp_library(
+    name = "stamp",
+    visibility = ["//visibility:public"],
+)

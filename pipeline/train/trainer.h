@@ -13,28 +13,9 @@
 #include "data/dataset.h"
 #include "pipeline/spec/experiment.pb.h"
 #include "pipeline/trace/curve.pb.h"
+#include "pipeline/train/plan.h"
 
 namespace verbatim {
-
-// What the spec and the size of the data decide before any training. Steps count from 1.
-class Plan {
- public:
-  // InvalidArgument, naming the field, if the spec does not fit the data.
-  static absl::StatusOr<Plan> Create(const Experiment& spec, const Dataset& dataset);
-
-  int64_t steps_per_epoch() const { return steps_per_epoch_; }
-  int64_t total_steps() const { return steps_per_epoch_ * spec_.training().epochs(); }
-  // Epochs count from 1.
-  int64_t EpochOf(int64_t step) const { return ((step - 1) / steps_per_epoch_) + 1; }
-  double LearningRate(int64_t step) const;
-  bool ValidatesAfter(int64_t step) const;
-
- private:
-  Plan(Experiment spec, int64_t steps_per_epoch);
-
-  Experiment spec_;
-  int64_t steps_per_epoch_;
-};
 
 class Trainer {
  public:

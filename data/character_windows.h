@@ -1,0 +1,27 @@
+// A text cut into examples for next-character prediction. Each ASCII character is a token.
+//
+// A training example starts at any character of the first part. Validation examples tile the rest
+// without overlap. A batch holds "tokens" and "targets", the same characters one place later.
+#ifndef VERBATIM_DATA_CHARACTER_WINDOWS_H_
+#define VERBATIM_DATA_CHARACTER_WINDOWS_H_
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "base/array.h"
+#include "data/dataset.h"
+
+namespace verbatim {
+
+// The records of an ASCII text: one array of bytes, "tokens".
+Arrays CharacterRecords(std::string_view text);
+
+absl::StatusOr<std::unique_ptr<Dataset>> OpenCharacterWindows(const Arrays& records,
+                                                              int64_t context,
+                                                              double train_fraction);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_DATA_CHARACTER_WINDOWS_H_

@@ -1,0 +1,103 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = ["//:above_numerics"])
+
+cc_library(
+    name = "runtime_api",
+    hdrs = ["runtime.h"],
+    visibility = [":__subpackages__"],
+)
+
+cc_library(
+    name = "runtime",
+    hdrs = ["runtime.h"],
+    deps = [
+        ":parallel",
+        "//numerics/isa:routines",
+    ],
+)
+
+cc_library(
+    name = "parallel",
+    srcs = ["parallel.cc"],
+    hdrs = ["parallel.h"],
+    deps = [
+        ":runtime_api",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "buffer",
+    srcs = ["buffer.cc"],
+    hdrs = ["buffer.h"],
+)
+
+cc_library(
+    name = "elementary",
+    srcs = ["elementary.cc"],
+    hdrs = ["elementary.h"],
+)
+
+cc_library(
+    name = "random",
+    srcs = ["random.cc"],
+    hdrs = ["random.h"],
+    deps = [
+        ":elementary",
+        ":parallel",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "matrix",
+    hdrs = ["matrix.h"],
+)
+
+cc_library(
+    name = "matmul",
+    srcs = ["matmul.cc"],
+    hdrs = ["matmul.h"],
+    deps = [
+        ":matrix",
+        ":parallel",
+        "//numerics/isa:routines",
+    ],
+)
+
+cc_library(
+    name = "reduce",
+    srcs = ["reduce.cc"],
+    hdrs = ["reduce.h"],
+    deps = [
+        ":buffer",
+        ":parallel",
+        "//numerics/isa:routines",
+    ],
+)
+
+cc_library(
+    name = "layer_norm",
+    srcs = ["layer_norm.cc"],
+    hdrs = ["layer_norm.h"],
+    deps = [
+        ":buffer",
+        ":parallel",
+        ":reduce",
+        "//numerics/isa:routines",
+    ],
+)
+
+cc_library(
+    name = "attention",
+    srcs = ["attention.cc"],
+    hdrs = ["attention.h"],
+    deps = [
+        ":buffer",
+        ":matmul",
+        ":parallel",
+        "//numerics/isa:routines",
+        "//third_party:abseil",
+    ],
+)

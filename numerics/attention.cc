@@ -1,0 +1,139 @@
+#include "numerics/attention.h"
+
+#include <algorithm>
+
+#include "absl/functional/function_ref.h"
+#include "numerics/buffer.h"
+#include "numerics/isa/routines.h"
+#include "numerics/matmul.h"
+#include "numerics/parallel.h"
+
+namespace verbatim::numerics {
+namespace {
+
+// Part of the order of operations: the gradients of keys and values add up block by block.
+constexpr int64_t kQueriesInBlock = 48;
+
+// A block of queries of one head, and the keys that the last of them sees.
+class Block {
+ public:
+  Block(const Attention& attention, int64_t head, int64_t first, float* scratch)
+      : attention_(attention),
+        head_(head),
+        first_(first),
+        rows_(std::min(kQueriesInBlock, attention.queries - first)),
+        columns_(Visible(rows_ - 1)),
+        weights_(scratch),
+        grad_weights_(scratch + (rows_ * columns_)) {
+    Compare(attention.query, attention.key, weights_);
+    for (int64_t row = 0; row < rows_; ++row) {
+      float* weights = weights_ + (row * columns_);
+      ActiveRoutines().softmax(Visible(row), attention.scale, weights, weights);
+      std::fill(weights + Visible(row), weights + columns_, 0.0F);
+    }
+  }
+
+  void Forward(Heads out) const { Gather(weights_, attention_.value, out); }
+
+  void Backward(Heads grad, Heads grad_query, Heads grad_key, Heads grad_value) const {
+    Scatter(weights_, grad, grad_value);
+    Compare(grad, attention_.value, grad_weights_);
+    for (int64_t row = 0; row < rows_; ++row) {
+      float* grad_weights = grad_weights_ + (row * columns_);
+      ActiveRoutines().softmax_backward(Visible(row), attention_.scale, grad_weights,
+                                        weights_ + (row * columns_), grad_weights);
+      std::fill(grad_weights + Visible(row), grad_weights + columns_, 0.0F);
+    }
+    Gather(grad_weights_, attention_.key, grad_query);
+    Scatter(grad_weights_, attention_.query, grad_key);
+  }
+
+  static float* Start(const Attention& attention, Heads array, int64_t head) {
+    return array.data + (head / attention.heads * array.batch_stride) +
+           (head % attention.heads * array.head_stride);
+  }
+
+ private:
+  int64_t Visible(int64_t row) const {
+    return attention_.causal ? std::min(first_ + row + 1, attention_.keys) : attention_.keys;
+  }
+  float* ByKey(Heads array) const { return Start(attention_, array, head_); }
+  float* ByQuery(Heads array) const { return ByKey(array) + (first_ * array.position_stride); }
+
+  // table[query, key] = by_query[query] . by_key[key]
+  void Compare(Heads by_query, Heads by_key, float* table) const {
+    Multiply({.m = rows_,
+              .n = columns_,
+              .k = attention_.features,
+              .a = {ByQuery(by_query), by_query.position_stride, 1},
+              .b = {ByKey(by_key), 1, by_key.position_stride},
+              .out = table,
+              .out_stride = columns_});
+  }
+
+  // by_query = table by_key
+  void Gather(const float* table, Heads by_key, Heads by_query) const {
+    Multiply({.m = rows_,
+              .n = attention_.features,
+              .k = columns_,
+              .a = {table, columns_, 1},
+              .b = {ByKey(by_key), by_key.position_stride, 1},
+              .out = ByQuery(by_query),
+              .out_stride = by_query.position_stride});
+  }
+
+  // by_key += transposed(table) by_query
+  void Scatter(const float* table, Heads by_query, Heads by_key) const {
+    Multiply({.m = columns_,
+              .n = attention_.features,
+              .k = rows_,
+              .a = {table, 1, columns_},
+              .b = {ByQuery(by_query), by_query.position_stride, 1},
+              .out = ByKey(by_key),
+              .out_stride = by_key.position_stride,
+              .accumulate = true});
+  }
+
+  const Attention& attention_;
+  int64_t head_;  // Counted over the whole batch.
+  int64_t first_;
+  int64_t rows_;
+  int64_t columns_;
+  float* weights_;
+  float* grad_weights_;
+};
+
+void ForEachHead(const Attention& attention, absl::FunctionRef<void(int64_t, float*)> body) {
+  const int64_t work = attention.queries * attention.keys * attention.features;
+  ParallelRanges(attention.batch * attention.heads, work, [&](int64_t begin, int64_t end) {
+    const FloatBuffer scratch = AllocateFloats(2 * kQueriesInBlock * attention.keys);
+    for (int64_t head = begin; head < end; ++head) body(head, scratch.get());
+  });
+}
+
+}  // namespace
+
+void Attend(const Attention& attention, Heads out) {
+  ForEachHead(attention, [&](int64_t head, float* scratch) {
+    for (int64_t first = 0; first < attention.queries; first += kQueriesInBlock) {
+      Block(attention, head, first, scratch).Forward(out);
+    }
+  });
+}
+
+void AttendBackward(const Attention& attention, Heads grad, Heads grad_query, Heads grad_key,
+                    Heads grad_value) {
+  ForEachHead(attention, [&](int64_t head, float* scratch) {
+    for (const Heads& sums : {grad_key, grad_value}) {
+      float* start = Block::Start(attention, sums, head);
+      for (int64_t key = 0; key < attention.keys; ++key) {
+        std::fill_n(start + (key * sums.position_stride), attention.features, 0.0F);
+      }
+    }
+    for (int64_t first = 0; first < attention.queries; first += kQueriesInBlock) {
+      Block(attention, head, first, scratch).Backward(grad, grad_query, grad_key, grad_value);
+    }
+  });
+}
+
+}  // namespace verbatim::numerics

@@ -1,0 +1,24 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "routines",
+    srcs = [
+        "choice.cc",
+        "scalar.cc",
+        "vector.cc",
+    ],
+    hdrs = ["routines.h"],
+    textual_hdrs = [
+        "formulas.inc",
+        "vector.cc",
+        "vector_multiply.inc",
+    ],
+    visibility = ["//:above_numerics"],
+    deps = [
+        "//numerics:buffer",
+        "//numerics:elementary",
+        "//numerics:matrix",
+        "//numerics:runtime_api",
+        "//third_party:highway",
+    ],
+)

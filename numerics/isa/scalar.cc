@@ -1,0 +1,75 @@
+// The reference: every routine as plain loops over single floats.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+#include "numerics/elementary.h"
+#include "numerics/isa/routines.h"
+
+namespace verbatim::numerics {
+namespace {
+
+constexpr std::string_view kIsa = "scalar";
+
+using V = float;
+V Splat(float x) { return x; }
+V Add(V a, V b) { return a + b; }
+V Sub(V a, V b) { return a - b; }
+V Mul(V a, V b) { return a * b; }
+V Div(V a, V b) { return a / b; }
+V MulAdd(V a, V b, V c) { return std::fma(a, b, c); }
+V Sqrt(V x) { return std::sqrt(x); }
+V Abs(V x) { return std::fabs(x); }
+bool Lt(V a, V b) { return a < b; }
+V IfThenElse(bool condition, V yes, V no) { return condition ? yes : no; }
+V LowBitsAsExponent(V x) { return std::bit_cast<float>(std::bit_cast<uint32_t>(x) << 23); }
+
+struct Element {
+  V Load(const float* array) const { return array[index]; }
+  void Store(V value, float* array) const { array[index] = value; }
+  int64_t index;
+};
+
+template <typename Body>
+void ForEach(int64_t n, Body body) {
+  for (int64_t i = 0; i < n; ++i) body(Element{i});
+}
+
+template <typename Step>
+std::array<float, kLogicalLanes> Fold(int64_t n, float initial, Step step) {
+  std::array<float, kLogicalLanes> lanes;
+  lanes.fill(initial);
+  for (int64_t i = 0; i < n; ++i) {
+    lanes[i % kLogicalLanes] = step(Element{i}, lanes[i % kLogicalLanes]);
+  }
+  return lanes;
+}
+
+void Multiply(const Product& p) {
+  const int64_t block = BlockLength(p.k);
+  for (int64_t row = 0; row < p.m; ++row) {
+    for (int64_t column = 0; column < p.n; ++column) {
+      float& out = p.out[(row * p.out_stride) + column];
+      for (int64_t first = 0; first < p.k; first += block) {
+        float chain = 0;
+        for (int64_t i = first; i < std::min(first + block, p.k); ++i) {
+          chain = std::fma(*p.a.At(row, i), *p.b.At(i, column), chain);
+        }
+        out = first > 0 || p.accumulate ? out + chain : chain;
+      }
+      if (p.bias != nullptr) out += p.bias[column];
+    }
+  }
+}
+
+#include "numerics/isa/formulas.inc"
+
+}  // namespace
+
+const Routines& ScalarRoutines() { return kRoutines; }
+
+}  // namespace verbatim::numerics

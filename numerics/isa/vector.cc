@@ -1,0 +1,114 @@
+// The routines in Highway vectors. Highway includes this file again for each instruction set.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+#include "numerics/buffer.h"
+#include "numerics/elementary.h"
+#include "numerics/isa/routines.h"
+
+// Only targets whose MulAdd is fused can match the reference. Highway always compiles the
+// baseline too; it is left empty.
+#define VERBATIM_FUSED_TARGETS (HWY_AVX3 | HWY_AVX2 | HWY_NEON_WITHOUT_AES)
+#define HWY_DISABLED_TARGETS (~(VERBATIM_FUSED_TARGETS | HWY_SSE2 | HWY_EMU128 | HWY_SCALAR))
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "numerics/isa/vector.cc"
+#include "hwy/foreach_target.h"  // Must come before highway.h.
+#include "hwy/highway.h"
+
+#if HWY_TARGET & VERBATIM_FUSED_TARGETS
+HWY_BEFORE_NAMESPACE();
+namespace verbatim::numerics::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::string_view kIsa = HWY_TARGET == HWY_AVX3   ? "avx512"
+                                  : HWY_TARGET == HWY_AVX2 ? "avx2"
+                                                           : "neon";
+
+// Add, MulAdd and the other operations on V are Highway's, found through their arguments.
+constexpr hn::CappedTag<float, kLogicalLanes> kTag;
+constexpr int64_t kWidth = hn::MaxLanes(kTag);
+using V = hn::Vec<decltype(kTag)>;
+
+HWY_INLINE V Splat(float x) { return hn::Set(kTag, x); }
+
+HWY_INLINE V LowBitsAsExponent(V x) {
+  return hn::BitCast(kTag,
+                     hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<decltype(kTag)>(), x)));
+}
+
+struct WholeVector {
+  HWY_INLINE V Load(const float* array) const { return hn::LoadU(kTag, array + index); }
+  HWY_INLINE void Store(V value, float* array) const { hn::StoreU(value, kTag, array + index); }
+  int64_t index;
+};
+
+// The end of an array: up to `count` elements, and nothing beyond them is touched.
+struct PartVector {
+  HWY_INLINE V Load(const float* array) const { return hn::LoadN(kTag, array + index, count); }
+  HWY_INLINE void Store(V value, float* array) const {
+    hn::StoreN(value, kTag, array + index, count);
+  }
+  int64_t index;
+  size_t count;
+};
+
+template <typename Body>
+HWY_INLINE HWY_FLATTEN void ForEach(int64_t n, Body body) {
+  int64_t i = 0;
+  for (; i + kWidth <= n; i += kWidth) body(WholeVector{i});
+  if (i < n) body(PartVector{i, static_cast<size_t>(n - i)});
+}
+
+// One pass for each vector's worth of the logical lanes.
+template <typename Step>
+HWY_INLINE HWY_FLATTEN std::array<float, kLogicalLanes> Fold(int64_t n, float initial, Step step) {
+  std::array<float, kLogicalLanes> lanes;
+  for (int64_t first = 0; first < kLogicalLanes; first += kWidth) {
+    V lane = Splat(initial);
+    int64_t i = first;
+    for (; i + kWidth <= n; i += kLogicalLanes) lane = step(WholeVector{i}, lane);
+    if (i < n) {
+      const auto count = static_cast<size_t>(n - i);
+      lane = IfThenElse(hn::FirstN(kTag, count), step(PartVector{i, count}, lane), lane);
+    }
+    hn::StoreU(lane, kTag, &lanes[first]);
+  }
+  return lanes;
+}
+
+#include "numerics/isa/vector_multiply.inc"
+// After Multiply, which it lists.
+#include "numerics/isa/formulas.inc"
+
+}  // namespace
+}  // namespace verbatim::numerics::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif
+
+#if HWY_ONCE
+namespace verbatim::numerics {
+
+std::vector<const Routines*> VectorRoutines() {
+  std::vector<const Routines*> routines;
+#if HWY_TARGETS & HWY_AVX3
+  if ((hwy::SupportedTargets() & HWY_AVX3) != 0) routines.push_back(&N_AVX3::kRoutines);
+#endif
+#if HWY_TARGETS & HWY_AVX2
+  if ((hwy::SupportedTargets() & HWY_AVX2) != 0) routines.push_back(&N_AVX2::kRoutines);
+#endif
+#if HWY_TARGETS & HWY_NEON_WITHOUT_AES
+  routines.push_back(&N_NEON_WITHOUT_AES::kRoutines);
+#endif
+  return routines;
+}
+
+}  // namespace verbatim::numerics
+#endif

@@ -1,0 +1,31 @@
+// The thread pool. Work is cut into tasks that write disjoint outputs, so which thread takes which
+// task cannot show in a result.
+#ifndef VERBATIM_NUMERICS_PARALLEL_H_
+#define VERBATIM_NUMERICS_PARALLEL_H_
+
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+
+namespace verbatim::numerics {
+
+// Calls task(0) to task(count - 1) and returns when all have ended. Tasks must not throw. A call
+// from inside a task, or while another thread holds the pool, runs on the calling thread.
+void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> task);
+
+// Covers [0, count) with ranges, each worth a task if an item touches `item_floats` values.
+// The cuts depend on the thread count: a sum across items must choose its own blocks.
+void ParallelRanges(int64_t count, int64_t item_floats,
+                    absl::FunctionRef<void(int64_t begin, int64_t end)> range);
+
+// The threads that a ParallelFor from here would use.
+int UsableThreads();
+
+// Makes this thread round to nearest and keep subnormals, whatever a library set before.
+void ResetFloatingPoint();
+
+constexpr int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+}  // namespace verbatim::numerics
+
+#endif  // VERBATIM_NUMERICS_PARALLEL_H_

@@ -1,0 +1,183 @@
+// The dispatch mode behind portable_scope.h and op_call.h. The two share one file because the
+// dispatcher's headers are slow to compile.
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/core/CPUAllocator.h>
+#include <torch/library.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <unordered_map>
+
+#include "absl/log/absl_check.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "numerics/buffer.h"
+#include "numerics/parallel.h"
+#include "numerics/torch/op_call.h"
+#include "numerics/torch/portable_scope.h"
+
+namespace verbatim::numerics {
+namespace {
+
+// A key that lies below autograd and above every backend, and that eager LibTorch leaves unused.
+constexpr c10::DispatchKey kKey = c10::DispatchKey::Fake;
+constexpr c10::DispatchKeySet kBelowKey(c10::DispatchKeySet::FULL_AFTER, kKey);
+
+thread_local PortableScope* current_scope = nullptr;
+
+std::vector<PortableOp>& Registered() {
+  static auto* ops = new std::vector<PortableOp>;
+  return *ops;
+}
+
+using KernelTable = std::unordered_map<c10::OperatorHandle, void (*)(OpCall&)>;
+
+const KernelTable& Kernels() {
+  static const KernelTable* const table = [] {
+    auto* kernels = new KernelTable;
+    for (const PortableOp& op : Registered()) {
+      const std::pair<std::string, std::string> parts = absl::StrSplit(op.name, '.');
+      const c10::OperatorHandle handle = c10::Dispatcher::singleton().findSchemaOrThrow(
+          ("aten::" + parts.first).c_str(), parts.second.c_str());
+      ABSL_CHECK(kernels->emplace(handle, op.kernel).second) << op.name << " has two kernels";
+    }
+    return kernels;
+  }();
+  return *table;
+}
+
+void Dispatch(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::jit::Stack* stack) {
+  OpCall call(op, keys, *stack);
+  if (const auto found = Kernels().find(op); found != Kernels().end()) {
+    const c10::impl::ExcludeDispatchKeyGuard outside(c10::autograd_dispatch_keyset.add(kKey));
+    found->second(call);
+  } else if (op.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd) &&
+             !op.hasKernelForDispatchKey(c10::DispatchKey::CPU)) {
+    call.RunStock();  // It is written in other ops, each of which comes back here.
+  } else {
+    call.Refuse("");
+  }
+}
+
+class BufferAllocator final : public c10::Allocator {
+ public:
+  c10::DataPtr allocate(size_t bytes) override {
+    if (std::cmp_greater(bytes, BufferBytesLeft())) throw std::bad_alloc();
+    void* buffer = bytes == 0 ? nullptr : AllocateBuffer(bytes);
+    return {buffer, buffer, FreeBuffer, c10::Device(c10::kCPU)};
+  }
+  c10::DeleterFnPtr raw_deleter() const override { return FreeBuffer; }
+  void copy_data(void* to, const void* from, size_t bytes) const override {
+    std::memcpy(to, from, bytes);
+  }
+};
+
+bool PrepareLibTorch() {
+  c10::SetCPUAllocator(new BufferAllocator, /*priority=*/1);
+  // Stock ops only copy and fill here. Their own threads would fight the pool for its cores.
+  at::set_num_threads(1);
+  // Some composite ops pick oneDNN or NNPACK by the processor.
+  at::globalContext().setUserEnabledMkldnn(false);
+  at::globalContext().setUserEnabledNNPACK(false);
+  static auto* library = new torch::Library(torch::Library::IMPL, "_", kKey, __FILE__, __LINE__);
+  library->fallback(torch::CppFunction::makeFromBoxedFunction<&Dispatch>());
+  return true;
+}
+
+}  // namespace
+
+PortableScope::PortableScope(std::optional<RandomAddress> address) : address_(address) {
+  [[maybe_unused]] static const bool prepared = PrepareLibTorch();
+  ABSL_CHECK(current_scope == nullptr) << "portable scopes do not nest";
+  current_scope = this;
+  ResetFloatingPoint();
+  c10::impl::tls_set_dispatch_key_included(kKey, true);
+}
+
+PortableScope::~PortableScope() {
+  c10::impl::tls_set_dispatch_key_included(kKey, false);
+  current_scope = nullptr;
+}
+
+std::optional<RandomStream> PortableScope::NextStream() {
+  if (current_scope == nullptr) throw RefusedOp("a random op ran on a thread of its own");
+  std::optional<RandomAddress>& address = current_scope->address_;
+  if (!address) return std::nullopt;
+  const RandomStream stream(*address);
+  ++address->draw;
+  return stream;
+}
+
+std::vector<std::string> PortableOps() {
+  std::vector<std::string> names;
+  for (const PortableOp& op : Registered()) names.emplace_back(op.name);
+  std::ranges::sort(names);
+  return names;
+}
+
+bool RegisterPortableOps(std::initializer_list<PortableOp> ops) {
+  Registered().insert(Registered().end(), ops);
+  return true;
+}
+
+OpCall::OpCall(const c10::OperatorHandle& op, c10::DispatchKeySet keys,
+               std::vector<c10::IValue>& stack)
+    : op_(op), keys_(keys), stack_(stack) {}
+
+const c10::IValue& OpCall::Argument(int argument) const {
+  return stack_[stack_.size() - op_.schema().arguments().size() + argument];
+}
+
+bool OpCall::Has(int argument) const {
+  const c10::IValue& value = Argument(argument);
+  return value.isTensor() ? value.toTensor().defined() : !value.isNone();
+}
+
+const at::Tensor& OpCall::Tensor(int argument) const { return Argument(argument).toTensor(); }
+
+const at::Tensor& OpCall::Floats(int argument) const {
+  const at::Tensor& tensor = Tensor(argument);
+  if (tensor.scalar_type() != at::kFloat) {
+    Refuse(absl::StrCat("on ", c10::toString(tensor.scalar_type())));
+  }
+  return tensor;
+}
+
+int64_t OpCall::Int(int argument) const { return Argument(argument).toInt(); }
+
+std::vector<int64_t> OpCall::Ints(int argument) const { return Argument(argument).toIntVector(); }
+
+double OpCall::Number(int argument) const { return Argument(argument).toScalar().toDouble(); }
+
+bool OpCall::IsInt(int argument) const { return Argument(argument).isInt(); }
+
+bool OpCall::Bool(int argument) const { return Argument(argument).toBool(); }
+
+std::string_view OpCall::String(int argument) const { return Argument(argument).toStringView(); }
+
+std::vector<at::ScalarType> OpCall::TensorTypes() const {
+  std::vector<at::ScalarType> types;
+  for (int i = 0; i < std::ssize(op_.schema().arguments()); ++i) {
+    if (Argument(i).isTensor() && Has(i)) types.push_back(Tensor(i).scalar_type());
+  }
+  return types;
+}
+
+void OpCall::Return(std::initializer_list<at::Tensor> results) {
+  torch::jit::drop(stack_, op_.schema().arguments().size());
+  for (const at::Tensor& result : results) stack_.emplace_back(result);
+}
+
+void OpCall::RunStock() { op_.redispatchBoxed(keys_ & kBelowKey, &stack_); }
+
+void OpCall::Refuse(std::string_view circumstance) const {
+  throw RefusedOp(absl::StrCat(
+      c10::toString(op_.operator_name()), circumstance.empty() ? "" : " ", circumstance,
+      " has no portable kernel, so its bits could differ between machines; write the model with "
+      "the ops that docs/numerics.md lists, or add a kernel"));
+}
+
+}  // namespace verbatim::numerics

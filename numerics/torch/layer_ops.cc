@@ -1,0 +1,171 @@
+// Activations, softmax, layer norm and random fills.
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "numerics/isa/routines.h"
+#include "numerics/layer_norm.h"
+#include "numerics/parallel.h"
+#include "numerics/reduce.h"
+#include "numerics/torch/op_call.h"
+#include "numerics/torch/portable_scope.h"
+
+namespace verbatim::numerics {
+namespace {
+
+void Gelu(OpCall& call) {
+  if (call.String(1) != "none") call.Refuse("with the tanh approximation");
+  const at::Tensor x = call.Floats(0).contiguous();
+  const at::Tensor out = x.new_empty(x.sizes());
+  ParallelRanges(x.numel(), 4, [&](int64_t begin, int64_t end) {
+    ActiveRoutines().gelu(end - begin, Data(x) + begin, Data(out) + begin);
+  });
+  call.Return({out});
+}
+
+void GeluBackward(OpCall& call) {
+  if (call.String(2) != "none") call.Refuse("with the tanh approximation");
+  const at::Tensor x = call.Floats(1).contiguous();
+  const at::Tensor grad = call.Floats(0).expand(x.sizes()).contiguous();
+  const at::Tensor out = x.new_empty(x.sizes());
+  ParallelRanges(x.numel(), 4, [&](int64_t begin, int64_t end) {
+    ActiveRoutines().gelu_backward(end - begin, Data(grad) + begin, Data(x) + begin,
+                                   Data(out) + begin);
+  });
+  call.Return({out});
+}
+
+// Runs `row` along the dimension that follows the op's `inputs` tensors, which are one or two.
+void AlongDimension(OpCall& call, int inputs,
+                    absl::FunctionRef<void(int64_t, const float*, const float*, float*)> row) {
+  const int64_t dim = call.Int(inputs);
+  const at::Tensor first = call.Floats(0).transpose(dim, -1).contiguous();
+  const at::Tensor second = inputs == 1 ? first : call.Floats(1).transpose(dim, -1).contiguous();
+  TORCH_CHECK(first.sizes() == second.sizes(), "shapes ", first.sizes(), " and ", second.sizes());
+  const at::Tensor out = first.new_empty(first.sizes());
+  const int64_t n = first.dim() == 0 ? 1 : first.size(-1);
+  ParallelRanges(n == 0 ? 0 : first.numel() / n, 4 * n, [&](int64_t begin, int64_t end) {
+    for (int64_t at = begin * n; at < end * n; at += n) {
+      row(n, Data(first) + at, Data(second) + at, Data(out) + at);
+    }
+  });
+  call.Return({out.transpose(dim, -1).contiguous()});
+}
+
+void Softmax(OpCall& call) {
+  AlongDimension(call, 1, [](int64_t n, const float* x, const float* /*same*/, float* out) {
+    ActiveRoutines().softmax(n, 1, x, out);
+  });
+}
+
+void SoftmaxBackward(OpCall& call) {
+  AlongDimension(call, 2, [](int64_t n, const float* grad, const float* y, float* out) {
+    ActiveRoutines().softmax_backward(n, 1, grad, y, out);
+  });
+}
+
+void LogSoftmax(OpCall& call) {
+  AlongDimension(call, 1, [](int64_t n, const float* x, const float* /*same*/, float* out) {
+    ActiveRoutines().log_softmax(n, x, out);
+  });
+}
+
+void LogSoftmaxBackward(OpCall& call) {
+  AlongDimension(call, 2, ActiveRoutines().log_softmax_backward);
+}
+
+// A layer norm's weight or bias; `neutral` throughout if it has none.
+at::Tensor Affine(const OpCall& call, int argument, at::IntArrayRef shape, float neutral) {
+  if (!call.Has(argument)) return call.Tensor(0).new_full(shape, neutral);
+  TORCH_CHECK(call.Tensor(argument).sizes() == shape, "layer norm needs parameters of ", shape);
+  return call.Floats(argument).contiguous();
+}
+
+LayerNormOperands Describe(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& mean,
+                           const at::Tensor& inverse_deviation) {
+  return {mean.numel(), weight.numel(), Data(x), Data(weight), Data(mean), Data(inverse_deviation)};
+}
+
+void NativeLayerNorm(OpCall& call) {
+  const at::Tensor x = call.Floats(0).contiguous();
+  const std::vector<int64_t> shape = call.Ints(1);
+  const int64_t outer = x.dim() - std::ssize(shape);
+  TORCH_CHECK(outer >= 0 && x.sizes().slice(outer) == at::IntArrayRef(shape), "layer norm over ",
+              at::IntArrayRef(shape), " does not fit an input of ", x.sizes());
+  std::vector<int64_t> by_row = x.sizes().slice(0, outer).vec();
+  by_row.resize(x.dim(), 1);
+  const at::Tensor weight = Affine(call, 2, shape, 1);
+  const at::Tensor bias = Affine(call, 3, shape, 0);
+  const at::Tensor out = x.new_empty(x.sizes());
+  const at::Tensor mean = x.new_empty(by_row);
+  const at::Tensor inverse_deviation = x.new_empty(by_row);
+  LayerNorm(Describe(x, weight, mean, inverse_deviation), Data(bias),
+            static_cast<float>(call.Number(4)), Data(out));
+  call.Return({out, mean, inverse_deviation});
+}
+
+void NativeLayerNormBackward(OpCall& call) {
+  const at::Tensor grad = call.Floats(0).contiguous();
+  const at::Tensor x = call.Floats(1).contiguous();
+  const std::vector<int64_t> shape = call.Ints(2);
+  const at::Tensor weight = Affine(call, 5, shape, 1);
+  const at::Tensor grad_x = x.new_empty(x.sizes());
+  const at::Tensor grad_weight = x.new_empty(shape);
+  const at::Tensor grad_bias = x.new_empty(shape);
+  const LayerNormOperands operands = Describe(x, weight, call.Floats(3), call.Floats(4));
+  LayerNormBackward(operands, Data(grad), Data(grad_x), Data(grad_weight));
+  SumColumns(operands.rows, operands.columns, Data(grad), Data(grad_bias));
+  call.Return(
+      {grad_x, call.Has(5) ? grad_weight : at::Tensor(), call.Has(6) ? grad_bias : at::Tensor()});
+}
+
+// Values are addressed by their logical index, so strides do not matter.
+void FillRandomly(OpCall& call, int generator,
+                  absl::FunctionRef<void(const RandomStream&, std::span<float>)> fill) {
+  if (call.Has(generator)) call.Refuse("with a generator of its own");
+  const at::Tensor self = call.Floats(0);
+  if (const auto stream = PortableScope::NextStream()) {
+    const at::Tensor values = self.contiguous();
+    fill(*stream, Values(values));
+    self.copy_(values);
+  }
+  call.Return({self});
+}
+
+void Uniform(OpCall& call) {
+  FillRandomly(call, 3, [&](const RandomStream& stream, std::span<float> out) {
+    stream.FillUniform(static_cast<float>(call.Number(1)), static_cast<float>(call.Number(2)), out);
+  });
+}
+
+void Normal(OpCall& call) {
+  FillRandomly(call, 3, [&](const RandomStream& stream, std::span<float> out) {
+    stream.FillNormal(call.Number(1), call.Number(2), out);
+  });
+}
+
+void Bernoulli(OpCall& call) {
+  const double probability = call.Number(1);
+  TORCH_CHECK(probability >= 0 && probability <= 1, probability, " is no probability");
+  FillRandomly(call, 2, [&](const RandomStream& stream, std::span<float> out) {
+    stream.FillBernoulli(probability, out);
+  });
+}
+
+const bool kRegistered = RegisterPortableOps({
+    {"_log_softmax", LogSoftmax},
+    {"_log_softmax_backward_data", LogSoftmaxBackward},
+    {"_softmax", Softmax},
+    {"_softmax_backward_data", SoftmaxBackward},
+    {"bernoulli_.float", Bernoulli},
+    {"gelu", Gelu},
+    {"gelu_backward", GeluBackward},
+    {"native_layer_norm", NativeLayerNorm},
+    {"native_layer_norm_backward", NativeLayerNormBackward},
+    {"normal_", Normal},
+    {"uniform_", Uniform},
+});
+
+}  // namespace
+}  // namespace verbatim::numerics

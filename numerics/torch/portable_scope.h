@@ -1,0 +1,44 @@
+// Portable numerics for ordinary LibTorch code.
+//
+// Inside a PortableScope every ATen op, forward and backward, either runs a Verbatim kernel, is on
+// the reviewed list of ops whose stock result is exact, or throws RefusedOp.
+#ifndef VERBATIM_NUMERICS_TORCH_PORTABLE_SCOPE_H_
+#define VERBATIM_NUMERICS_TORCH_PORTABLE_SCOPE_H_
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "numerics/random.h"
+
+namespace verbatim::numerics {
+
+class RefusedOp : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// It covers the thread that makes it. Scopes do not nest.
+class PortableScope {
+ public:
+  // The scope's n-th random op draws from `address` with draw = n. Without an address, random ops
+  // leave their memory untouched, which serves to learn a model's size before filling it.
+  explicit PortableScope(std::optional<RandomAddress> address);
+  ~PortableScope();
+  PortableScope(const PortableScope&) = delete;
+  PortableScope& operator=(const PortableScope&) = delete;
+
+  // The stream for the next random op of this thread's scope.
+  static std::optional<RandomStream> NextStream();
+
+ private:
+  std::optional<RandomAddress> address_;
+};
+
+// The ops that a scope runs, such as "add.Tensor", sorted.
+std::vector<std::string> PortableOps();
+
+}  // namespace verbatim::numerics
+
+#endif  // VERBATIM_NUMERICS_TORCH_PORTABLE_SCOPE_H_

@@ -1,0 +1,100 @@
+"""Generated libraries that put specs, pins and the build's origin into the catalogue."""
+
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+# Writes one static initialiser for each NAME FILE pair, with the file's bytes escaped.
+_EMBED = r"""
+set -euo pipefail
+out=$1 function=$2
+shift 2
+{
+  echo '#include "pipeline/catalogue/catalogue.h"'
+  echo 'using namespace std::string_view_literals;'
+  while (($#)); do
+    echo "static const bool registered_$# = verbatim::$function(\"$1\", \"\""
+    od -An -v -tx1 -w1024 "$2" | sed 's/ /\\x/g; s/.*/"&"/'
+    echo '""sv);'
+    shift 2
+  done
+} >"$out"
+"""
+
+def _embed_impl(ctx):
+    out = ctx.actions.declare_file(ctx.label.name + ".cc")
+    pairs = [word for file in ctx.files.srcs for word in (ctx.attr.key or file.basename, file.path)]
+    ctx.actions.run_shell(
+        command = _EMBED,
+        arguments = [out.path, ctx.attr.function] + pairs,
+        inputs = ctx.files.srcs,
+        outputs = [out],
+        mnemonic = "Embed",
+    )
+    return [DefaultInfo(files = depset([out]))]
+
+_embed = rule(
+    implementation = _embed_impl,
+    attrs = {"function": attr.string(), "key": attr.string(), "srcs": attr.label_list(allow_files = True)},
+)
+
+def _default_experiment_impl(ctx):
+    out = ctx.actions.declare_file(ctx.label.name + ".cc")
+    ctx.actions.write(out, """#include "pipeline/catalogue/catalogue.h"
+static const bool registered = verbatim::RegisterDefaultExperiment("%s");
+""" % ctx.attr.experiment)
+    return [DefaultInfo(files = depset([out]))]
+
+_default_experiment = rule(implementation = _default_experiment_impl, attrs = {"experiment": attr.string()})
+
+_STAMP = r"""
+set -euo pipefail
+commit=$(sed -n 's/^STABLE_COMMIT //p' "$2")
+dirty=$(sed -n 's/^STABLE_DIRTY //p' "$2")
+tools=$(awk '$1 == "gxx_linux-64" { printf "gcc %s, ", $2 } $1 == "libtorch" { printf "libtorch %s, ", $2 }' "$3")
+cat >"$1" <<END
+#include "pipeline/catalogue/catalogue.h"
+static const bool registered = verbatim::RegisterBuild(
+    "$commit", ${dirty:-true}, "${tools}lock $(sha256sum <"$3" | cut -c1-16)");
+END
+"""
+
+def _stamp_impl(ctx):
+    out = ctx.actions.declare_file(ctx.label.name + ".cc")
+    ctx.actions.run_shell(
+        command = _STAMP,
+        arguments = [out.path, ctx.info_file.path, ctx.file._lock.path],
+        inputs = [ctx.info_file, ctx.file._lock],
+        outputs = [out],
+        mnemonic = "Stamp",
+    )
+    return [DefaultInfo(files = depset([out]))]
+
+_stamp = rule(
+    implementation = _stamp_impl,
+    attrs = {"_lock": attr.label(allow_single_file = True, default = "//third_party:locks/cpu.lock")},
+)
+
+def _registering_library(name, source_rule, source_attrs, deps = [], **kwargs):
+    source_rule(name = name + "_source", **source_attrs)
+    cc_library(
+        name = name,
+        srcs = [name + "_source"],
+        deps = deps + [Label("//pipeline/catalogue")],
+        alwayslink = True,
+        **kwargs
+    )
+
+def spec_library(name, experiment, spec, **kwargs):
+    """Makes the file `spec` known under the name `experiment`."""
+    _registering_library(name, _embed, {"function": "RegisterExperiment", "key": experiment, "srcs": [spec]}, **kwargs)
+
+def pins_library(name, pins, **kwargs):
+    """Makes the files `pins` known to `verify`."""
+    _registering_library(name, _embed, {"function": "RegisterPin", "srcs": pins}, **kwargs)
+
+def default_experiment_library(name, experiment, **kwargs):
+    """Makes `experiment` what the program runs when it is given no other."""
+    _registering_library(name, _default_experiment, {"experiment": experiment}, **kwargs)
+
+def stamp_library(name, **kwargs):
+    """Records the commit, whether the tree was dirty, and the toolchain."""
+    _registering_library(name, _stamp, {}, **kwargs)
