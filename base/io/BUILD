@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -30,5 +30,39 @@ cc_library(
     deps = [
         "//third_party:abseil",
         "//third_party:curl",
+    ],
+)
+
+cc_library(
+    name = "test_support",
+    testonly = True,
+    hdrs = ["test_support.h"],
+    deps = [
+        ":file",
+        "//third_party:abseil",
+        "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "test_server",
+    testonly = True,
+    srcs = ["test_server.cc"],
+    hdrs = ["test_server.h"],
+    deps = [
+        ":file",
+        "//third_party:abseil",
+    ],
+)
+
+cc_test(
+    name = "file_test",
+    size = "small",
+    srcs = ["file_test.cc"],
+    deps = [
+        ":file",
+        ":lock",
+        ":test_support",
+        "//third_party:gtest",
     ],
 )

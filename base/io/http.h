@@ -23,8 +23,9 @@ struct HttpRequest {
   bool follow_redirects = false;
   // Where to look for credentials. If empty, none are sent.
   std::string netrc_path;
-  // The longest wait for a connection, and the longest time below 1 KiB/s.
+  // The longest wait for a connection, and the longest time below the slowest rate.
   absl::Duration patience = absl::Seconds(30);
+  int slowest_bytes_per_second = 1024;
   absl::Duration deadline = absl::InfiniteDuration();
   // Called often with the bytes received and expected (0 if unknown). False cancels the request.
   std::function<bool(uint64_t received, uint64_t expected)> progress;

@@ -1,15 +1,28 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:above_pipeline"])
+
+cc_library(
+    name = "data_directory",
+    srcs = ["data_directory.cc"],
+    hdrs = ["data_directory.h"],
+    deps = [
+        "//base:sha256",
+        "//base:status",
+        "//base/io:file",
+        "//data:data_proto",
+        "//third_party:abseil",
+    ],
+)
 
 cc_library(
     name = "sources",
     srcs = ["sources.cc"],
     hdrs = ["sources.h"],
     deps = [
+        ":data_directory",
         "//base:sha256",
         "//base:status",
-        "//base/io:file",
         "//base/io:http",
         "//data:data_proto",
         "//data:dataset",
@@ -36,5 +49,23 @@ cc_library(
         "//pipeline/spec:experiment_proto",
         "//pipeline/store",
         "//third_party:abseil",
+    ],
+)
+
+cc_test(
+    name = "fetch_test",
+    size = "small",
+    srcs = ["fetch_test.cc"],
+    deps = [
+        ":prepare",
+        ":sources",
+        "//base:code_digest",
+        "//base:registry",
+        "//base:safetensors",
+        "//base:sha256",
+        "//base/io:test_server",
+        "//base/io:test_support",
+        "//data:text_proto",
+        "//third_party:gtest",
     ],
 )

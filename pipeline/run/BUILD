@@ -22,7 +22,9 @@ cc_library(
         ":run_info_proto",
         "//base:sha256",
         "//base:status",
+        "//pipeline/result:manifest",
         "//pipeline/store",
+        "//pipeline/store:local_store",
         "//third_party:abseil",
     ],
 )
@@ -35,6 +37,7 @@ cc_library(
         ":run_info_proto",
         ":run_records",
         "//base:status",
+        "//pipeline/result:manifest",
         "//pipeline/store",
         "//third_party:abseil",
     ],
@@ -50,18 +53,22 @@ cc_library(
         ":run_records",
         "//base:safetensors",
         "//base:status",
+        "//pipeline/result:manifest",
         "//pipeline/store",
         "//pipeline/train:trainer_api",
         "//third_party:abseil",
     ],
 )
 
-# Apart from the trainer, so that its test can supply another.
-cc_library(
-    name = "runner_without_trainer",
-    srcs = ["runner.cc"],
+verbatim_component(
+    name = "runner",
+    srcs = [
+        "leg.cc",
+        "leg.h",
+        "runner.cc",
+    ],
     hdrs = ["runner.h"],
-    visibility = ["//visibility:private"],
+    part = "core",
     deps = [
         ":checkpointer",
         ":run_info_proto",
@@ -79,17 +86,7 @@ cc_library(
         "//pipeline/spec:identity",
         "//pipeline/store",
         "//pipeline/store:ledger",
-        "//pipeline/train:trainer_api",
-        "//third_party:abseil",
-    ],
-    alwayslink = True,
-)
-
-verbatim_component(
-    name = "runner",
-    part = "core",
-    deps = [
-        ":runner_without_trainer",
         "//pipeline/train:trainer",
+        "//third_party:abseil",
     ],
 )

@@ -1,5 +1,6 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:proto.bzl", "verbatim_proto_library")
+load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
 package(default_visibility = ["//:above_pipeline"])
 
@@ -107,7 +108,6 @@ cc_library(
         ":local_store",
         "//base:sha256",
         "//base:status",
-        "//base/io:file",
         "//third_party:abseil",
     ],
 )
@@ -123,6 +123,85 @@ cc_library(
         "//base:status",
         "//base/io:file",
         "//base/io:lock",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "cache_conformance",
+    testonly = True,
+    srcs = ["cache_conformance.cc"],
+    hdrs = ["cache_conformance.h"],
+    deps = [
+        ":cache",
+        "//base:sha256",
+        "//base/io:file",
+        "//base/io:test_support",
+        "//third_party:gtest",
+    ],
+    alwayslink = True,
+)
+
+cc_test(
+    name = "local_store_test",
+    size = "small",
+    srcs = ["local_store_test.cc"],
+    deps = [
+        ":cache_conformance",
+        ":ledger",
+        ":local_store",
+        ":maintenance",
+        "//base:sha256",
+        "//base/io:test_support",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "remote_cache_test",
+    size = "small",
+    srcs = ["remote_cache_test.cc"],
+    deps = [
+        ":action_result",
+        ":cache_conformance",
+        ":remote_cache",
+        ":store",
+        "//base:sha256",
+        "//base/io:test_server",
+        "//base/io:test_support",
+        "//third_party:gtest",
+    ],
+)
+
+verbatim_fuzz_test(
+    name = "record_fuzz",
+    srcs = ["record_fuzz.cc"],
+    deps = [
+        ":record",
+        "//base:sha256",
+        "//third_party:abseil",
+    ],
+)
+
+verbatim_fuzz_test(
+    name = "action_result_fuzz",
+    srcs = ["action_result_fuzz.cc"],
+    deps = [
+        ":action_result",
+        ":record",
+        "//base:sha256",
+        "//third_party:abseil",
+    ],
+)
+
+verbatim_fuzz_test(
+    name = "blob_fuzz",
+    srcs = ["blob_fuzz.cc"],
+    runs = 5000,
+    deps = [
+        ":blob",
+        "//base:sha256",
+        "//base:status",
         "//third_party:abseil",
     ],
 )

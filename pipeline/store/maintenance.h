@@ -28,7 +28,7 @@ absl::StatusOr<CheckReport> CheckStore(LocalStore& store, bool repair);
 
 struct GcOptions {
   // Entries go, least recently used first, until the store is no larger. What no record names
-  // always goes.
+  // always goes. The ledger neither goes nor counts.
   uint64_t max_bytes = std::numeric_limits<uint64_t>::max();
   bool dry_run = false;
   // The results of these ids stay. Their checkpoints may go.

@@ -2,6 +2,7 @@
 #ifndef VERBATIM_PIPELINE_STORE_REMOTE_CACHE_H_
 #define VERBATIM_PIPELINE_STORE_REMOTE_CACHE_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -22,8 +23,10 @@ struct RemoteOptions {
   bool writable = false;
   // If empty, $NETRC or else ~/.netrc.
   std::string netrc_path;
-  // A request may take this long, and a second more for each 256 KiB.
+  // How long a request may stay below 64 KiB/s.
   absl::Duration patience = absl::Seconds(10);
+  // Once set, requests end with Cancelled. May be null.
+  const std::atomic<bool>* stop = nullptr;
 };
 
 // InvalidArgument for a bad URL. It does not contact the server.

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -70,6 +71,7 @@ class Store {
   StoreOptions options_;
   LocalStore local_;
   std::unique_ptr<Cache> remote_;  // Null if there is none, or it has been given up.
+  std::set<std::string> damage_reported_;
 };
 
 }  // namespace verbatim

@@ -1,0 +1,56 @@
+// A directory of source files, in which a file counts by its hash, whatever its name or depth.
+#ifndef VERBATIM_PIPELINE_FETCH_DATA_DIRECTORY_H_
+#define VERBATIM_PIPELINE_FETCH_DATA_DIRECTORY_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/io/file.h"
+#include "data/data.pb.h"
+
+namespace verbatim {
+
+// The files of one source together. They are held in memory.
+inline constexpr uint64_t kMaxSourceBytes = uint64_t{4} << 30;
+
+// Says that `bytes` are not those of `file`, with a hint if only their line ends differ.
+std::string DescribeMismatch(const SourceFile& file, std::string_view bytes);
+
+class DataDirectory {
+ public:
+  struct Found {
+    std::string path;
+    std::string bytes;
+  };
+
+  // An empty `path` means the default. A directory that does not exist holds nothing.
+  static absl::StatusOr<DataDirectory> Open(std::string path);
+
+  // The hash is checked on the bytes returned. `notes` gets what is wrong with any namesake.
+  std::optional<Found> Find(const SourceFile& file, std::vector<std::string>& notes);
+
+  // Writes a new file, named after `file` as far as that is safe, and returns its path.
+  absl::StatusOr<std::string> Add(const SourceFile& file, std::string_view bytes) const;
+
+  const std::string& path() const { return path_; }
+
+ private:
+  struct Candidate {
+    FileInfo info;
+    std::string sha256;  // Empty until needed.
+  };
+
+  explicit DataDirectory(std::string path) : path_(std::move(path)) {}
+
+  std::string path_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_FETCH_DATA_DIRECTORY_H_

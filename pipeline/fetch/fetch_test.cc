@@ -1,0 +1,282 @@
+#include <atomic>
+#include <cstdlib>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/code_digest.h"
+#include "base/io/test_server.h"
+#include "base/io/test_support.h"
+#include "base/registry.h"
+#include "base/safetensors.h"
+#include "base/sha256.h"
+#include "data/text.pb.h"
+#include "pipeline/fetch/prepare.h"
+#include "pipeline/fetch/sources.h"
+
+namespace verbatim {
+namespace {
+
+using Code = absl::StatusCode;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+constexpr std::string_view kPlay = "First Citizen:\nSpeak, speak.\n";
+
+Arrays RecordsOf(std::string_view bytes) {
+  return {{"bytes", Array::Of<uint8_t>({bytes.begin(), bytes.end()}, {std::ssize(bytes)})}};
+}
+
+std::function<void()>& OnDecode() {
+  static auto* hook = new std::function<void()>;
+  return *hook;
+}
+
+absl::StatusOr<Arrays> Decode(const Data& /*data*/, std::span<const SourceBytes> files) {
+  OnDecode()();
+  return RecordsOf(files[0].bytes);
+}
+
+class FetchTest : public testing::Test {
+ protected:
+  FetchTest() {
+    Registry<Reader>::Add("verbatim.text", {Decode, nullptr});
+    RegisterCodeDigest("verbatim.text", Sha256("reader"));
+    OnDecode() = [this] { ++decodes_; };
+    options_.data_directory = directory_;
+    options_.retry_pause = absl::ZeroDuration();
+    data_.MutableExtension(text)->set_context(4);
+    file_.set_name("play.txt");
+    file_.set_sha256(Sha256(kPlay));
+    file_.set_size(kPlay.size());
+    file_.add_url(server_.url() + "/play.txt");
+  }
+
+  Store NewStore(const std::string& remote = "") {
+    StoreOptions options{NewTestDirectory(), {}, [this](std::string_view message) {
+                           warnings_.emplace_back(message);
+                         }};
+    options.remote.url = remote;
+    options.remote.writable = true;
+    return Must(Store::Open(options));
+  }
+
+  std::string Load() { return Must(LoadSource(data_, store_, options_)).files.at(0).bytes; }
+
+  std::string Refusal() {
+    const absl::Status status = LoadSource(data_, store_, options_).status();
+    EXPECT_EQ(status.code(), Code::kInvalidArgument);
+    return std::string(status.message());
+  }
+
+  PreparedData Prepare() { return Must(PrepareData(data_, store_, options_)); }
+
+  TestServer server_;
+  const std::string directory_ = NewTestDirectory();
+  const std::string path_ = directory_ + "/play.txt";
+  const std::string digest_ = SafetensorsFile(RecordsOf(kPlay)).Digest();
+  std::vector<std::string> warnings_;
+  Store store_ = NewStore();
+  FetchOptions options_;
+  Experiment spec_;
+  Data& data_ = *spec_.mutable_data();
+  SourceFile& file_ = *data_.add_source()->add_file();
+  int decodes_ = 0;
+};
+
+TEST_F(FetchTest, AFileCountsByItsHashWhateverItsNameOrDepth) {
+  Must(MakeDirectories(directory_ + "/a/b"));
+  Must(WriteFile(directory_ + "/a/b/renamed", kPlay));
+  Must(WriteFile(path_, std::string(kPlay.size(), 'x')));
+  EXPECT_EQ(Load(), kPlay);
+  file_.clear_size();
+  EXPECT_EQ(Load(), kPlay);
+  EXPECT_THAT(server_.requests(), IsEmpty());
+}
+
+TEST_F(FetchTest, OfflineTheErrorGivesTheUrlTheHashAndThePlace) {
+  server_.SetFile("/play.txt", std::string(kPlay));
+  options_.offline = true;
+  options_.data_directory.clear();
+  setenv("XDG_CACHE_HOME", directory_.c_str(), 1);
+  EXPECT_THAT(Refusal(), AllOf(HasSubstr(file_.url(0)), HasSubstr(file_.sha256()),
+                               HasSubstr(directory_ + "/verbatim/data"), HasSubstr("offline")));
+  EXPECT_THAT(server_.requests(), IsEmpty());
+}
+
+TEST_F(FetchTest, ADownloadIsRetriedRedirectedReportedAndKept) {
+  server_.SetHandler([count = 0](const TestServer::Request& request) mutable {
+    const std::string whole = TestServer::Response(200, kPlay);
+    if (++count == 1) return TestServer::Response(503);
+    if (count == 2) return whole.substr(0, whole.size() - 5);
+    if (request.target == "/moved") return std::string(whole);
+    return TestServer::Response(302, std::string(1000, ' '), "Location: /moved");
+  });
+  std::string progress;
+  options_.progress = [&](std::string_view name, uint64_t received, uint64_t expected) {
+    progress = absl::StrCat(name, " ", received, "/", expected);
+  };
+  EXPECT_EQ(Load(), kPlay);
+  EXPECT_EQ(progress, "play.txt 29/29");
+  options_.offline = true;
+  EXPECT_EQ(Load(), kPlay);
+  EXPECT_EQ(server_.requests().size(), 4);
+}
+
+TEST_F(FetchTest, ADownloadHonoursTheProxyVariable) {
+  TestServer proxy;
+  proxy.SetFile(file_.url(0), std::string(kPlay));
+  setenv("http_proxy", proxy.url().c_str(), 1);
+  EXPECT_EQ(Load(), kPlay);
+  unsetenv("http_proxy");
+  EXPECT_THAT(server_.requests(), IsEmpty());
+}
+
+TEST_F(FetchTest, EachUrlIsTriedAndEachFailureTold) {
+  Must(WriteFile(directory_ + "/../local", kPlay));
+  server_.SetFile("/play.txt", "another play");
+  server_.SetFile("/endless", std::string(1 << 20, 'x'));
+  file_.add_url(server_.url() + "/endless");
+  file_.add_url("file://" + directory_ + "/../local");
+  file_.add_url(absl::StrCat("http://ada:s3cret@127.0.0.1:", server_.port(), "/mirror"));
+  EXPECT_THAT(Refusal(), AllOf(HasSubstr(Sha256("another play")), HasSubstr("larger than 58"),
+                               HasSubstr("only http"), HasSubstr("status 404"),
+                               testing::Not(HasSubstr("s3cret"))));
+  EXPECT_THAT(Must(store_.local().Keys("")), IsEmpty());
+  server_.SetFile("/mirror", std::string(kPlay));
+  EXPECT_EQ(Load(), kPlay);
+}
+
+TEST_F(FetchTest, TheStopFlagEndsADownload) {
+  std::atomic<bool> stop = false;
+  options_.stop = &stop;
+  server_.SetHandler([&](const auto&) {
+    stop = true;
+    return "";
+  });
+  EXPECT_EQ(LoadSource(data_, store_, options_).status().code(), Code::kCancelled);
+}
+
+TEST_F(FetchTest, ConvertedLineEndsFailTheHashWithAHint) {
+  const std::string converted = "First Citizen:\r\nSpeak, speak.\r\n";
+  server_.SetFile("/play.txt", converted);
+  EXPECT_THAT(Refusal(), HasSubstr("line ends were converted to CRLF"));
+  options_.offline = true;
+  Must(WriteFile(path_, converted));
+  EXPECT_THAT(Refusal(), AllOf(HasSubstr(path_), HasSubstr("line ends were converted to CRLF")));
+  Must(WriteFile(path_, kPlay));
+  file_.set_sha256(Sha256(converted));
+  EXPECT_THAT(Refusal(), HasSubstr("line ends were converted to LF"));
+  Must(WriteFile(path_, "Second Citizen:\n"));
+  EXPECT_THAT(Refusal(), testing::Not(HasSubstr("line ends")));
+}
+
+TEST_F(FetchTest, ASourceAtHandIsPreferredToADownload) {
+  SourceFile& other = *data_.add_source()->add_file();
+  other.set_name("other");
+  other.set_sha256(Sha256("other"));
+  Must(WriteFile(directory_ + "/other", "other"));
+  EXPECT_EQ(Must(LoadSource(data_, store_, options_)).index, 1);
+  EXPECT_THAT(server_.requests(), IsEmpty());
+}
+
+TEST_F(FetchTest, FetchingFillsTheDirectoryAndNeitherLeavesItNorOverwrites) {
+  server_.SetFile("/play.txt", std::string(kPlay));
+  Must(WriteFile(path_, "mine"));
+  file_.set_name("../play.txt");
+  for (const bool present : {false, true}) {
+    const FetchedFile fetched = Must(FetchIntoDataDirectory(data_, store_, options_)).at(0);
+    EXPECT_EQ(fetched.path, directory_ + "/" + file_.sha256().substr(0, 16) + "/play.txt");
+    EXPECT_EQ(fetched.was_present, present);
+    EXPECT_EQ(Slurp(fetched.path), kPlay);
+  }
+  EXPECT_EQ(Slurp(path_), "mine");
+}
+
+TEST_F(FetchTest, RecordsAreCachedByReaderCodeConfigAndSourceAlone) {
+  Must(WriteFile(path_, kPlay));
+  EXPECT_EQ(Prepare().records_sha256, digest_);
+  data_.set_credit("someone");
+  file_.set_name("renamed");
+  file_.clear_url();
+  EXPECT_EQ(Prepare().records.at("bytes").bytes, kPlay);
+  EXPECT_EQ(decodes_, 1);
+
+  RegisterCodeDigest("verbatim.text", Sha256("edited"));
+  EXPECT_FALSE(Prepare().from_cache);
+  data_.MutableExtension(text)->set_replace_non_ascii(true);
+  EXPECT_FALSE(Prepare().from_cache);
+  Must(WriteFile(directory_ + "/renamed", "sequel"));
+  file_.set_sha256(Sha256("sequel"));
+  EXPECT_EQ(Prepare().records.at("bytes").bytes, "sequel");
+}
+
+TEST_F(FetchTest, AFileEditedDuringARunDoesNotPoisonTheStore) {
+  Must(WriteFile(path_, kPlay));
+  OnDecode() = [&] { Must(WriteFile(path_, std::string(kPlay.size(), 'x'))); };
+  EXPECT_EQ(Prepare().records_sha256, digest_);
+  const PreparedData again = Prepare();
+  EXPECT_TRUE(again.from_cache);
+  EXPECT_EQ(again.records.at("bytes").bytes, kPlay);
+
+  store_ = NewStore();
+  EXPECT_THAT(PrepareData(data_, store_, options_).status(),
+              IsError(Code::kInvalidArgument, path_ + " is not it"));
+  EXPECT_THAT(Must(store_.local().Keys("")), IsEmpty());
+}
+
+TEST_F(FetchTest, APinThatDisagreesIsAnErrorCachedOrNot) {
+  Must(WriteFile(path_, kPlay));
+  for (int round = 0; round < 2; ++round) {
+    data_.set_records_sha256(Sha256("wrong"));
+    EXPECT_THAT(PrepareData(data_, store_, options_).status(),
+                IsError(Code::kInvalidArgument, digest_));
+    data_.set_records_sha256(digest_);
+    EXPECT_EQ(Prepare().records_sha256, digest_);
+  }
+}
+
+TEST_F(FetchTest, ResolvingNeedsTheDataOnceAndNeverWithAPin) {
+  Experiment pinned = spec_;
+  pinned.mutable_data()->set_records_sha256(Sha256("pin"));
+  EXPECT_EQ(Must(ResolveSpec(pinned, store_, options_)).data().records_sha256(), Sha256("pin"));
+  Must(WriteFile(path_, kPlay));
+  for (const bool first : {true, false}) {
+    bool decoded = false;
+    EXPECT_EQ(Must(ResolveSpec(spec_, store_, options_, &decoded)).data().records_sha256(),
+              digest_);
+    EXPECT_EQ(decoded, first);
+    Must(RemoveFile(path_));
+  }
+  EXPECT_THAT(server_.requests(), IsEmpty());
+}
+
+TEST_F(FetchTest, ARemoteCacheIsBelievedOnlyWhereAHashVouchesForIt) {
+  TestServer lab;
+  server_.SetFile("/play.txt", std::string(kPlay));
+  store_ = NewStore(lab.url());
+  Prepare();
+  const std::vector<std::string> keys = Must(store_.local().Keys(""));
+  store_ = NewStore(lab.url());
+  EXPECT_FALSE(Prepare().from_cache);
+  data_.set_records_sha256(digest_);
+  store_ = NewStore(lab.url());
+  EXPECT_TRUE(Prepare().from_cache);
+  EXPECT_EQ(server_.requests().size(), 1);
+
+  const std::string forged = SafetensorsFile(RecordsOf("forged")).Bytes();
+  for (const std::string& key : keys) {
+    Must(store_.Put(key, {{"records.safetensors", {forged}}, {"content", {"forged"}}}));
+  }
+  store_ = NewStore(lab.url());
+  EXPECT_EQ(Prepare().records.at("bytes").bytes, kPlay);
+  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("other records"), HasSubstr("another file")));
+}
+
+}  // namespace
+}  // namespace verbatim

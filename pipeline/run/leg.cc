@@ -1,0 +1,200 @@
+#include "pipeline/run/leg.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <ctime>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "pipeline/run/checkpointer.h"
+
+namespace verbatim {
+namespace {
+
+// By time, a checkpoint follows this many times its cost in training.
+constexpr double kTrainingPerCheckpoint = 100;
+constexpr double kMinSecondsBetweenCheckpoints = 5;
+// Estimates the cost of the first.
+constexpr double kCheckpointBytesPerSecond = 300e6;
+
+// A monotonic clock, so that setting the date disturbs no timing.
+double Seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+double Median(std::vector<float> values) {
+  if (values.empty()) return 0;
+  const auto middle = values.begin() + (std::ssize(values) / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  if (values.size() % 2 == 1) return *middle;
+  return (*middle + *std::max_element(values.begin(), middle)) / 2.0;
+}
+
+Provenance Summarize(const RunInfo& run) {
+  Provenance summary = *run.leg().rbegin();
+  summary.set_start_time(run.leg(0).start_time());
+  summary.set_first_step(1);
+  for (const Provenance& leg : run.leg()) {
+    if (leg.dirty() || leg.commit() != summary.commit()) summary.set_dirty(true);
+  }
+  return summary;
+}
+
+class Leg {
+ public:
+  Leg(Trainer& trainer, const RunKey& key, Store& store, const RunOptions& options,
+      RunOutcome& outcome)
+      : trainer_(trainer),
+        checkpointer_(store, key),
+        options_(options),
+        outcome_(outcome),
+        run_(outcome.run),
+        last_step_(
+            std::min(options.stop_after.value_or(kMaxRunSteps), trainer.plan().total_steps())) {}
+
+  absl::Status Run() {
+    VERBATIM_RETURN_IF_ERROR(Resume());
+    if (options_.on_start) VERBATIM_RETURN_IF_ERROR(Observed(options_.on_start(trainer_)));
+    for (const auto& [name, array] : trainer_.State()) {
+      checkpoint_cost_ += static_cast<double>(array.bytes.size()) / kCheckpointBytesPerSecond;
+    }
+    saved_at_ = Seconds();
+
+    while (trainer_.steps_done() < last_step_ && !Stopped()) {
+      VERBATIM_ASSIGN_OR_RETURN(const StepTimes times, Step());
+      if (options_.on_step) VERBATIM_RETURN_IF_ERROR(Observed(options_.on_step(trainer_, times)));
+      if (CheckpointIsDue()) VERBATIM_RETURN_IF_ERROR(Save());
+    }
+    outcome_.interrupted = trainer_.steps_done() < last_step_;
+
+    if (options_.independent && trainer_.finished()) {
+      Describe();
+      return checkpointer_.RemoveAll();
+    }
+    if (trainer_.steps_done() > saved_step_) return Save();
+    if (trainer_.steps_done() == 0) Describe();
+    return absl::OkStatus();
+  }
+
+ private:
+  bool Stopped() const { return options_.stop != nullptr && *options_.stop; }
+
+  absl::Status Resume() {
+    run_.set_n_params(trainer_.parameter_count());
+    run_.set_total_steps(trainer_.plan().total_steps());
+    run_.set_steps_per_epoch(trainer_.plan().steps_per_epoch());
+    *run_.mutable_provenance() = options_.provenance;
+    if (options_.rerun) return absl::OkStatus();
+    // An independent attempt has to compute something.
+    VERBATIM_ASSIGN_OR_RETURN(
+        std::optional<RunInfo> saved,
+        checkpointer_.Restore(trainer_, options_.independent ? last_step_ - 1 : kMaxRunSteps));
+    if (!saved.has_value()) return absl::OkStatus();
+    saved->mutable_spec()->Swap(run_.mutable_spec());
+    run_ = *std::move(saved);
+    outcome_.resumed_from = saved_step_ = run_.steps_done();
+    return absl::OkStatus();
+  }
+
+  // An attempt that its observer has rejected must not be resumed beyond the fault.
+  absl::Status Observed(absl::Status status) {
+    if (!status.ok() && options_.independent) status.Update(checkpointer_.RemoveAll());
+    return status;
+  }
+
+  absl::StatusOr<StepTimes> Step() {
+    if (outcome_.steps_computed == 0) {
+      Provenance& leg = *run_.add_leg();
+      leg = options_.provenance;
+      leg.set_start_time(std::time(nullptr));
+      leg.set_first_step(trainer_.steps_done() + 1);
+    }
+    const double start = Seconds();
+    double updated = start;
+    if (const absl::Status status = trainer_.Step([&] { updated = Seconds(); }); !status.ok()) {
+      if (saved_step_ == 0) return status;
+      return absl::Status(status.code(), absl::StrCat(status.message(), "; the checkpoint of step ",
+                                                      saved_step_, " is kept"));
+    }
+    const double end = Seconds();
+    ++outcome_.steps_computed;
+
+    Timing& timing = *run_.mutable_timing();
+    const auto epoch = static_cast<int>(trainer_.plan().EpochOf(trainer_.steps_done()) - 1);
+    if (epoch == timing.epoch_seconds_size()) timing.add_epoch_seconds(0);
+    const StepTimes times{1e3 * (updated - start), 1e3 * (end - updated),
+                          timing.epoch_seconds(epoch) + (end - start)};
+    timing.set_epoch_seconds(epoch, times.epoch_seconds);
+    timing.set_total_seconds(timing.total_seconds() + (end - start));
+    timing.add_each_step_ms(static_cast<float>(times.step_ms));
+    return times;
+  }
+
+  bool IsNumbered() const {
+    return options_.keep_every > 0 && trainer_.steps_done() % options_.keep_every == 0;
+  }
+
+  // Run() sees to the last step.
+  bool CheckpointIsDue() const {
+    if (trainer_.steps_done() == last_step_) return false;
+    if (IsNumbered()) return true;
+    if (options_.checkpoint_every > 0)
+      return trainer_.steps_done() % options_.checkpoint_every == 0;
+    return Seconds() - saved_at_ >=
+           std::max(kMinSecondsBetweenCheckpoints, kTrainingPerCheckpoint * checkpoint_cost_);
+  }
+
+  // Brings `run_` up to date with the trainer.
+  void Describe() {
+    *run_.mutable_curve() = trainer_.curve();
+    run_.set_steps_done(trainer_.steps_done());
+    run_.set_state(trainer_.StateDigest());
+    const auto& each_step_ms = run_.timing().each_step_ms();
+    run_.mutable_timing()->set_step_ms(Median({each_step_ms.begin(), each_step_ms.end()}));
+    if (outcome_.steps_computed == 0) return;
+    Provenance& leg = *run_.mutable_leg()->rbegin();
+    leg.set_end_time(std::time(nullptr));
+    leg.set_last_step(trainer_.steps_done());
+    *run_.mutable_provenance() = Summarize(run_);
+  }
+
+  absl::Status Save() {
+    const double start = Seconds();
+    Describe();
+    VERBATIM_RETURN_IF_ERROR(
+        checkpointer_.Save(trainer_, run_, IsNumbered() || trainer_.finished()));
+    saved_step_ = trainer_.steps_done();
+    saved_at_ = Seconds();
+    const double cost = saved_at_ - start;
+    // The mean with the last estimate keeps one stalled write from setting the whole pace.
+    checkpoint_cost_ = (checkpoint_cost_ + cost) / 2;
+    outcome_.checkpoint_seconds += cost;
+    Timing& timing = *run_.mutable_timing();
+    timing.set_checkpoint_seconds(timing.checkpoint_seconds() + cost);
+    timing.set_total_seconds(timing.total_seconds() + cost);
+    return absl::OkStatus();
+  }
+
+  Trainer& trainer_;
+  Checkpointer checkpointer_;
+  const RunOptions& options_;
+  RunOutcome& outcome_;
+  RunInfo& run_;
+  const int64_t last_step_;
+  int64_t saved_step_ = 0;
+  double saved_at_ = 0;
+  double checkpoint_cost_ = 0;  // In seconds.
+};
+
+}  // namespace
+
+absl::Status RunLeg(Trainer& trainer, const RunKey& key, Store& store, const RunOptions& options,
+                    RunOutcome& outcome) {
+  return Leg(trainer, key, store, options, outcome).Run();
+}
+
+}  // namespace verbatim

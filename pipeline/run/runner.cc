@@ -1,0 +1,158 @@
+#include "pipeline/run/runner.h"
+
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/code_digest.h"
+#include "base/extension.h"
+#include "base/safetensors.h"
+#include "base/sha256.h"
+#include "base/status.h"
+#include "pipeline/fetch/prepare.h"
+#include "pipeline/result/manifest.h"
+#include "pipeline/run/leg.h"
+#include "pipeline/run/run_records.h"
+#include "pipeline/spec/identity.h"
+#include "pipeline/store/ledger.h"
+
+namespace verbatim {
+namespace {
+
+// Enters the result in the ledger, and warns if it is not the id's only one.
+absl::Status NoteInLedger(Store& store, RunOutcome& outcome) {
+  const RunInfo& run = outcome.run;
+  VERBATIM_RETURN_IF_ERROR(NoteResult(store.local(), run.id(), run.result()));
+  VERBATIM_ASSIGN_OR_RETURN(std::vector<std::string> results, ResultsSeen(store.local(), run.id()));
+  if (results.size() > 1) store.Warn(DescribeConflict(store.local(), run.id(), results));
+  std::erase(results, run.result());
+  outcome.conflicting_results = std::move(results);
+  return absl::OkStatus();
+}
+
+// Short of retraining, a server's result can only be held against what is already known here.
+absl::Status CheckOffer(const RunInfo& run, Store& store, const RunOptions& options) {
+  if (ExperimentId(run.spec()) != run.id()) return absl::DataLossError("its spec has another id");
+  VERBATIM_ASSIGN_OR_RETURN(std::vector<std::string> known, ResultsSeen(store.local(), run.id()));
+  if (!options.pinned_result.empty()) known = {options.pinned_result};
+  for (const std::string& result : known) {
+    if (result == run.result()) continue;
+    return absl::DataLossError(absl::StrCat("NOT REPRODUCIBLE: it offers result ", run.result(),
+                                            " for an id that has had ", result));
+  }
+  return absl::OkStatus();
+}
+
+// Whether the cache at `origin` has the result, which then goes into `outcome`.
+absl::StatusOr<bool> FindResult(RunOrigin origin, Store& store, const RunOptions& options,
+                                RunOutcome& outcome) {
+  const RunKey key = RunKey::Of(outcome.run);
+  RunInfo run;
+  const Store::Check check = [&](const StoreEntry& entry) -> absl::Status {
+    VERBATIM_ASSIGN_OR_RETURN(run, DecodeResult(key, entry));
+    return entry.from_remote ? CheckOffer(run, store, options) : absl::OkStatus();
+  };
+  auto entry = origin == RunOrigin::kRemoteCache ? store.GetRemote(key.Result(), check)
+                                                 : store.GetLocal(key.Result(), check);
+  if (!entry.has_value()) return false;
+  run.mutable_spec()->Swap(outcome.run.mutable_spec());
+  outcome.run = std::move(run);
+  outcome.origin = origin;
+  VERBATIM_RETURN_IF_ERROR(NoteInLedger(store, outcome));
+  if (!entry->from_remote && !options.fetch.offline && outcome.conflicting_results.empty()) {
+    store.Share(key.Result(), *entry);
+  }
+  outcome.files.metrics_csv = std::move(entry->files.find(kMetricsFile)->second);
+  outcome.files.weights = std::move(entry->files.find(kWeightsFile)->second);
+  return true;
+}
+
+absl::Status SaveResult(Store& store, const RunOptions& options, RunOutcome& outcome) {
+  const RunFiles& files = outcome.files;
+  outcome.run.set_result(ResultHash(Sha256(files.metrics_csv), Sha256(files.weights)));
+  // The ledger comes first, so that no crash can hide a result from it.
+  VERBATIM_RETURN_IF_ERROR(NoteInLedger(store, outcome));
+  const std::string key = RunKey::Of(outcome.run).Result();
+  if (options.independent && store.local().GetRecord(key).ok()) return absl::OkStatus();
+  const std::string info = outcome.run.SerializeAsString();
+  Outputs outputs;
+  outputs[std::string(kInfoFile)] = {info};
+  outputs[std::string(kMetricsFile)] = {files.metrics_csv};
+  outputs[std::string(kWeightsFile)] = {files.weights};
+  // A result in doubt stays off the shared cache.
+  const bool sound =
+      outcome.conflicting_results.empty() &&
+      (options.pinned_result.empty() || options.pinned_result == outcome.run.result());
+  return sound && !options.fetch.offline ? store.Put(key, outputs)
+                                         : store.local().Put(key, outputs);
+}
+
+absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
+                     const FetchOptions& fetch, RunOutcome& outcome) {
+  // A run that was killed in mid-write has left up to a checkpoint's worth.
+  VERBATIM_RETURN_IF_ERROR(store.local().RemoveAbandonedFiles(/*dry_run=*/false).status());
+  const Experiment spec = outcome.run.spec();
+  VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data, OpenDataset(spec, store, fetch));
+  outcome.data_from_cache = outcome.data_from_cache && data.from_cache;
+  VERBATIM_ASSIGN_OR_RETURN(std::unique_ptr<Trainer> trainer, Trainer::Create(spec, *data.dataset));
+  if (trainer->plan().total_steps() > kMaxRunSteps) {
+    return BadInput("training.epochs: the run has ", trainer->plan().total_steps(),
+                    " steps, and the limit is ", kMaxRunSteps);
+  }
+  VERBATIM_RETURN_IF_ERROR(RunLeg(*trainer, key, store, options, outcome));
+  outcome.files = {trainer->MetricsCsv(), SafetensorsFile(trainer->Weights()).Bytes()};
+  if (!trainer->finished()) return absl::OkStatus();
+  return WithContext(SaveResult(store, options, outcome), "saving the result");
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> CodeOf(const Experiment& spec) {
+  VERBATIM_ASSIGN_OR_RETURN(const std::string core, CodeDigest("core"));
+  VERBATIM_ASSIGN_OR_RETURN(const std::string model, CodeDigest(ChosenExtension(spec.model())));
+  VERBATIM_ASSIGN_OR_RETURN(const std::string reader, CodeDigest(ChosenExtension(spec.data())));
+  return Sha256(
+      absl::StrCat("verbatim code 1\ncore ", core, "\nmodel ", model, "\nreader ", reader, "\n"));
+}
+
+absl::StatusOr<RunOutcome> RunExperiment(const Experiment& spec, Store& store,
+                                         const RunOptions& options) {
+  if (options.stop_after.value_or(0) < 0 || options.checkpoint_every < 0 ||
+      options.keep_every < 0) {
+    return BadInput("stop_after, checkpoint_every and keep_every cannot be negative");
+  }
+  FetchOptions fetch = options.fetch;
+  if (options.stop != nullptr) fetch.stop = options.stop;
+
+  RunOutcome outcome;
+  bool decoded = false;
+  VERBATIM_ASSIGN_OR_RETURN(*outcome.run.mutable_spec(), ResolveSpec(spec, store, fetch, &decoded));
+  VERBATIM_ASSIGN_OR_RETURN(const std::string code, CodeOf(spec));
+  const RunKey key{options.independent ? kVerifyKind : kRunKind, ExperimentId(outcome.run.spec()),
+                   code};
+  outcome.data_from_cache = !decoded;
+  outcome.run.set_format(kRunFormat);
+  outcome.run.set_id(key.id);
+  outcome.run.set_code(key.code);
+
+  // Those who wait hold the run too, so that its result outlives the one who computes it.
+  VERBATIM_ASSIGN_OR_RETURN(const auto hold, store.local().Hold(key.id));
+  const auto find = [&](RunOrigin origin) -> absl::StatusOr<bool> {
+    if (options.rerun || options.independent) return false;
+    if (origin == RunOrigin::kRemoteCache && fetch.offline) return false;
+    return FindResult(origin, store, options, outcome);
+  };
+  VERBATIM_ASSIGN_OR_RETURN(bool found, find(RunOrigin::kLocalCache));
+  if (found) return outcome;
+
+  VERBATIM_ASSIGN_OR_RETURN(const auto claim,
+                            store.local().Claim(key.Prefix(), options.on_wait, options.stop));
+  for (const RunOrigin origin : {RunOrigin::kLocalCache, RunOrigin::kRemoteCache}) {
+    VERBATIM_ASSIGN_OR_RETURN(found, find(origin));
+    if (found) return outcome;
+  }
+  VERBATIM_RETURN_IF_ERROR(Compute(key, store, options, fetch, outcome));
+  return outcome;
+}
+
+}  // namespace verbatim
