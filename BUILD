@@ -1,17 +1,35 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+
+cc_binary(
+    name = "verbatim",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//experiments:catalogue",
+        "//experiments:pins",
+        "//pipeline/cli:main",
+        "//tools:stamp",
+    ],
+)
+
 # Dependencies point one way: base <- numerics <- data <- models <- pipeline <- experiments.
 # Each layer is visible to its own packages and to the layers above it.
 
 package_group(
-    name = "above_pipeline",
+    name = "above_experiments",
     packages = [
         "//",
         "//bench/...",
         "//experiments/...",
         "//golden/...",
-        "//pipeline/...",
         "//tests/...",
         "//tools/...",
     ],
+)
+
+package_group(
+    name = "above_pipeline",
+    includes = [":above_experiments"],
+    packages = ["//pipeline/..."],
 )
 
 package_group(

@@ -1,0 +1,113 @@
+load("@bazel_skylib//rules:common_settings.bzl", "bool_flag")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("@verbatim_data//:index.bzl", "DATA_DIR", "WITHOUT_DATA")
+load("//:defs.bzl", "verbatim_golden_test")
+load("//experiments:catalogue.bzl", "EXPERIMENTS")
+
+bool_flag(
+    name = "nightly",
+    build_setting_default = False,
+)
+
+config_setting(
+    name = "is_nightly",
+    flag_values = {":nightly": "true"},
+)
+
+DATA_ENV = {"VERBATIM_DATA_DIR": DATA_DIR.replace("$", "$$")}
+
+# Without its data a golden is reported as SKIPPED, except that at night it runs and fails.
+[verbatim_golden_test(
+    name = name,
+    data_dir = DATA_DIR,
+    experiment = "//experiments:" + name,
+    target_compatible_with = select({
+        ":is_nightly": [],
+        "//conditions:default": ["@platforms//:incompatible"] if name in WITHOUT_DATA else [],
+    }),
+) for name in EXPERIMENTS]
+
+cc_library(
+    name = "fresh_run",
+    srcs = ["fresh_run.cc"],
+    hdrs = ["fresh_run.h"],
+    visibility = ["//:above_experiments"],
+    deps = [
+        "//base:safetensors",
+        "//base:sha256",
+        "//base:status",
+        "//base/io:file",
+        "//pipeline/catalogue",
+        "//pipeline/fetch:prepare",
+        "//pipeline/result:manifest",
+        "//pipeline/spec",
+        "//pipeline/store",
+        "//pipeline/train:trainer",
+    ],
+)
+
+cc_library(
+    name = "check",
+    testonly = True,
+    srcs = ["check.cc"],
+    hdrs = ["check.h"],
+    deps = [
+        ":fresh_run",
+        "//pipeline/spec:identity",
+        "//pipeline/trace",
+        "//pipeline/trace:compare",
+        "//pipeline/trace:replay",
+    ],
+)
+
+cc_library(
+    name = "golden_test",
+    testonly = True,
+    srcs = ["golden_test.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":check",
+        "//third_party:gtest",
+    ],
+    alwayslink = True,
+)
+
+cc_test(
+    name = "pins",
+    srcs = ["pins_test.cc"],
+    env = select({
+        ":is_nightly": DATA_ENV | {"VERBATIM_NIGHTLY": "1"},
+        "//conditions:default": DATA_ENV | {"VERBATIM_WITHOUT_DATA": " %s " % " ".join(WITHOUT_DATA)},
+    }),
+    deps = [
+        ":check",
+        "//experiments:catalogue",
+        "//experiments:pins",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "invariance",
+    srcs = ["invariance_test.cc"],
+    data = glob(["*.textproto"]) + ["//experiments:specs"],
+    deps = [
+        ":check",
+        "//experiments:catalogue",
+        "//numerics:buffer",
+        "//numerics:runtime",
+        "//third_party:gtest",
+    ],
+)
+
+cc_binary(
+    name = "record",
+    srcs = ["record.cc"],
+    env = DATA_ENV,
+    deps = [
+        ":fresh_run",
+        "//experiments:catalogue",
+        "//pipeline/trace",
+        "//pipeline/trace:compare",
+    ],
+)

@@ -1,0 +1,34 @@
+"""Finds out which shipped experiments have their files in the data directory."""
+
+def _sources(spec):
+    """Each source of a spec as a list of (sha256, size)."""
+    sources = []
+    for source in spec.split("source {")[1:]:
+        sources.append([
+            (file.split(' sha256: "')[1][:64], file.split(" size: ")[1].split("\n")[0].split(" ")[0])
+            for file in source.split("file {")[1:]
+        ])
+    return sources
+
+def _data_index_impl(ctx):
+    cache = ctx.getenv("XDG_CACHE_HOME") or ctx.getenv("HOME", "") + "/.cache"
+    name = ctx.getenv("VERBATIM_DATA_DIR") or cache + "/verbatim/data"
+    directory = ctx.path(name) if name.startswith("/") else ctx.workspace_root.get_child(name)
+    ctx.watch(directory)
+    if directory.is_dir:
+        ctx.watch_tree(directory)
+
+    def present(sha256, size):
+        # Only files of the right size are hashed.
+        found = ctx.execute(["find", "-L", directory, "-type", "f", "-size", size + "c", "-exec", "sha256sum", "{}", "+"])
+        return sha256 in found.stdout
+
+    missing = []
+    for spec in ctx.path(Label("//experiments:BUILD")).dirname.readdir():
+        sources = _sources(ctx.read(spec)) if spec.basename.endswith(".textproto") else []
+        if sources and not any([all([present(*file) for file in source]) for source in sources]):
+            missing.append(spec.basename.removesuffix(".textproto"))
+    ctx.file("index.bzl", "DATA_DIR = %r\nWITHOUT_DATA = %r\n" % (str(directory), sorted(missing)))
+    ctx.file("BUILD", "")
+
+data_index = repository_rule(implementation = _data_index_impl)

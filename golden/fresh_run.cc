@@ -1,0 +1,61 @@
+#include "golden/fresh_run.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+#include "base/io/file.h"
+#include "base/safetensors.h"
+#include "base/sha256.h"
+#include "base/status.h"
+#include "pipeline/catalogue/catalogue.h"
+#include "pipeline/fetch/prepare.h"
+#include "pipeline/result/manifest.h"
+#include "pipeline/spec/spec.h"
+#include "pipeline/store/store.h"
+
+namespace verbatim {
+namespace {
+
+std::string Environment(const char* name, const std::string& otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+}  // namespace
+
+absl::StatusOr<Experiment> BuiltInSpec(std::string_view name,
+                                       std::span<const std::string> overrides) {
+  const auto found = BuiltIn().experiments.find(name);
+  if (found == BuiltIn().experiments.end()) return BadInput("there is no experiment ", name);
+  return ParseSpec(found->second, absl::StrCat(name, ".textproto"), overrides);
+}
+
+absl::StatusOr<FreshRun> FreshRun::Start(const Experiment& spec) {
+  StoreOptions empty;
+  empty.directory = absl::StrCat(Environment("TEST_TMPDIR", Environment("TMPDIR", "/tmp")),
+                                 "/verbatim-", UniqueName());
+  const absl::Cleanup remove = [&] {
+    std::error_code ignored;
+    std::filesystem::remove_all(empty.directory, ignored);
+  };
+  VERBATIM_ASSIGN_OR_RETURN(Store store, Store::Open(empty));
+  FetchOptions fetch;
+  fetch.data_directory = Environment("VERBATIM_DATA_DIR", "");
+  fetch.offline = true;
+
+  FreshRun run;
+  VERBATIM_ASSIGN_OR_RETURN(run.spec, ResolveSpec(spec, store, fetch));
+  VERBATIM_ASSIGN_OR_RETURN(OpenedDataset opened, OpenDataset(run.spec, store, fetch));
+  run.dataset = std::move(opened.dataset);
+  VERBATIM_ASSIGN_OR_RETURN(run.trainer, Trainer::Create(run.spec, *run.dataset));
+  return run;
+}
+
+std::string FreshRun::Result() const {
+  if (!trainer->finished()) return "";
+  return ResultHash(Sha256(trainer->MetricsCsv()), SafetensorsFile(trainer->Weights()).Digest());
+}
+
+}  // namespace verbatim

@@ -1,0 +1,35 @@
+// An experiment at its first step, with nothing taken from any cache.
+#ifndef VERBATIM_GOLDEN_FRESH_RUN_H_
+#define VERBATIM_GOLDEN_FRESH_RUN_H_
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "data/dataset.h"
+#include "pipeline/spec/experiment.pb.h"
+#include "pipeline/train/trainer.h"
+
+namespace verbatim {
+
+// A spec that is built into this program, with "FIELD=VALUE" overrides.
+absl::StatusOr<Experiment> BuiltInSpec(std::string_view name,
+                                       std::span<const std::string> overrides = {});
+
+struct FreshRun {
+  // Reads files from $VERBATIM_DATA_DIR and downloads nothing.
+  static absl::StatusOr<FreshRun> Start(const Experiment& spec);
+
+  // Empty until the trainer has finished.
+  std::string Result() const;
+
+  Experiment spec;  // With the digest of its data.
+  std::unique_ptr<Dataset> dataset;
+  std::unique_ptr<Trainer> trainer;
+};
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_GOLDEN_FRESH_RUN_H_
