@@ -1,2 +1,2 @@
-# A test keeps this page in step with the protos.
-exports_files(["spec.md"])
+# Tests keep these pages in step with the code.
+exports_files(glob(["*.md"]))
