@@ -1,0 +1,143 @@
+#include "pipeline/cli/arguments.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "base/status.h"
+
+namespace verbatim {
+namespace {
+
+constexpr auto kFlags = std::to_array<Flag>({
+    {"checkpoint_every", "STEPS", "how often to checkpoint (default: by time, at 1% of the run)"},
+    {"checkpoints", "", "include the checkpoints that the store has"},
+    {"data_dir", "DIR", "searched for data before any download (VERBATIM_DATA_DIR)"},
+    {"dry_run", "", "say what would go, and remove nothing"},
+    {"epochs", "N", "short for --set training.epochs=N"},
+    {"force", "", "cite even a result from uncommitted or unknown code"},
+    {"format", "FORMAT", "bibtex (default), latex, sentence or json"},
+    {"help", "", "print this"},
+    {"json", "", "print a JSON object to a line"},
+    {"keep_every", "STEPS", "keep the checkpoints at multiples of this step"},
+    {"log_every", "STEPS", "progress as JSON lines: this often, and at each validation"},
+    {"max_size", "SIZE", "evict the least recently used down to this size, such as 20G"},
+    {"offline", "", "no download and no remote cache (VERBATIM_OFFLINE=1)"},
+    {"out", "PATH", "where to write"},
+    {"pins", "DIR", "a directory of pins, besides those built in"},
+    {"prompt", "TEXT", "the text to continue (default: a line break)"},
+    {"remote", "URL", "a shared cache with Bazel's HTTP protocol (VERBATIM_REMOTE)"},
+    {"remote_write", "", "also upload to the shared cache"},
+    {"repair", "", "remove what is damaged, so that it is computed again"},
+    {"rerun", "", "train from the start, whatever the store holds"},
+    {"result", "HASH", "the result to expect, as cited"},
+    {"seed", "N", "chooses the sample (default: 0); the run's seed is --set seed=N"},
+    {"set", "FIELD=VALUE", "change the spec, and so the id; repeatable"},
+    {"spec", "", "print only the spec, with every default"},
+    {"steps", "N", "check only the first N steps"},
+    {"stop_after", "STEPS", "checkpoint and stop once so many steps are done"},
+    {"store", "DIR", "the cache of runs (VERBATIM_STORE; default: ~/.cache/verbatim/store)"},
+    {"temperature", "T", "0 takes the likeliest token; more is bolder (default: 0.8)"},
+    {"threads", "N", "changes the speed alone (default: every processor)"},
+    {"tokens", "N", "the length of the sample (default: 500)"},
+    {"version", "", "print the commit, the toolchain and the instruction sets"},
+});
+
+}  // namespace
+
+const Flag* FindFlag(std::string_view name) {
+  const auto* found = std::ranges::find(kFlags, name, &Flag::name);
+  return found == kFlags.end() ? nullptr : found;
+}
+
+Arguments::Arguments(std::span<const std::string> arguments) {
+  bool only_words = false;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    std::string_view text = arguments[i];
+    if (only_words || !text.starts_with('-') || text == "-") {
+      words_.emplace_back(text);
+    } else if (text == "--") {
+      only_words = true;
+    } else {
+      text.remove_prefix(text.starts_with("--") ? 2 : 1);
+      const size_t equals = text.find('=');
+      auto& [name, value] = flags_.emplace_back();
+      name = text == "h" ? "help" : absl::StrReplaceAll(text.substr(0, equals), {{"-", "_"}});
+      const Flag* flag = FindFlag(name);
+      if (equals != std::string_view::npos) {
+        value = text.substr(equals + 1);
+      } else if (flag != nullptr && !flag->value.empty() && i + 1 < arguments.size() &&
+                 !arguments[i + 1].starts_with("--")) {
+        value = arguments[++i];
+      }
+    }
+  }
+}
+
+absl::Status Arguments::Check(const std::vector<std::string_view>& allowed) const {
+  for (const auto& [name, value] : flags_) {
+    if (std::ranges::find(allowed, name) == allowed.end()) {
+      return BadInput("no flag --", name, " here; there are --", absl::StrJoin(allowed, ", --"));
+    }
+    const std::string_view wanted = FindFlag(name)->value;
+    if (wanted.empty() && value) return BadInput("--", name, " takes no value");
+    if (!wanted.empty() && value.value_or("").empty()) {
+      return BadInput("--", name, " needs a value: --", name, " ", wanted);
+    }
+    if (name != "set" && All(name).size() > 1) return BadInput("--", name, " is given twice");
+  }
+  return absl::OkStatus();
+}
+
+bool Arguments::Has(std::string_view flag) const { return !All(flag).empty(); }
+
+std::vector<std::string> Arguments::All(std::string_view flag) const {
+  std::vector<std::string> values;
+  for (const auto& [name, value] : flags_) {
+    if (name == flag) values.push_back(value.value_or(""));
+  }
+  return values;
+}
+
+std::string Arguments::Text(std::string_view flag, std::string_view otherwise) const {
+  return Has(flag) ? All(flag).front() : std::string(otherwise);
+}
+
+absl::StatusOr<uint64_t> Arguments::Count(std::string_view flag, uint64_t otherwise, uint64_t least,
+                                          uint64_t most) const {
+  if (!Has(flag)) return otherwise;
+  uint64_t count = 0;
+  if (absl::SimpleAtoi(Text(flag), &count) && count >= least && count <= most) return count;
+  return BadInput("--", flag, " takes a whole number from ", least, " to ", most, ", not ",
+                  Text(flag));
+}
+
+absl::StatusOr<int64_t> Arguments::Steps(std::string_view flag) const {
+  VERBATIM_ASSIGN_OR_RETURN(const uint64_t steps,
+                            Count(flag, 0, 1, std::numeric_limits<int32_t>::max()));
+  return static_cast<int64_t>(steps);
+}
+
+absl::StatusOr<uint64_t> Arguments::Bytes(std::string_view flag, uint64_t otherwise) const {
+  if (!Has(flag)) return otherwise;
+  const std::string upper = absl::AsciiStrToUpper(Text(flag));
+  std::string_view text = upper;
+  if (!absl::ConsumeSuffix(&text, "IB")) absl::ConsumeSuffix(&text, "B");
+  // No unit gives npos, and so the power 0.
+  const size_t power = text.empty() ? 0 : std::string_view("KMGT").find(text.back()) + 1;
+  if (power > 0) text.remove_suffix(1);
+  double size = 0;
+  const bool parsed = absl::SimpleAtod(text, &size);
+  size = std::ldexp(size, 10 * static_cast<int>(power));
+  if (parsed && size >= 0 && size < 0x1p63) return static_cast<uint64_t>(size);
+  return BadInput("--", flag, " takes a size such as 500M or 1.5G, not ", Text(flag));
+}
+
+}  // namespace verbatim

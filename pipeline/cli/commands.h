@@ -1,0 +1,34 @@
+// The commands. Each finds its arguments, whose number has been checked, in call.arguments().
+// InvalidArgument means exit status 2, and any other error 1.
+#ifndef VERBATIM_PIPELINE_CLI_COMMANDS_H_
+#define VERBATIM_PIPELINE_CLI_COMMANDS_H_
+
+#include "absl/status/status.h"
+
+namespace verbatim {
+
+class Invocation;
+
+absl::Status RunCommand(Invocation& call);     // run.cc
+absl::Status VerifyCommand(Invocation& call);  // verify.cc
+absl::Status SampleCommand(Invocation& call);  // sample.cc
+absl::Status DiffCommand(Invocation& call);    // diff.cc
+
+// inspect.cc
+absl::Status ListCommand(Invocation& call);
+absl::Status IdCommand(Invocation& call);
+absl::Status ShowCommand(Invocation& call);
+
+// publish.cc
+absl::Status PinCommand(Invocation& call);
+absl::Status CiteCommand(Invocation& call);
+absl::Status ExportCommand(Invocation& call);
+
+// upkeep.cc
+absl::Status DataFetchCommand(Invocation& call);
+absl::Status StoreCheckCommand(Invocation& call);
+absl::Status StoreGcCommand(Invocation& call);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_CLI_COMMANDS_H_

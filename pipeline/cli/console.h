@@ -1,0 +1,31 @@
+// Results go to stdout and all else to stderr, where a terminal also shows one line of status.
+#ifndef VERBATIM_PIPELINE_CLI_CONSOLE_H_
+#define VERBATIM_PIPELINE_CLI_CONSOLE_H_
+
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace verbatim {
+
+// To stdout, as it is.
+void Print(std::string_view text);
+
+// A line to stderr, made printable.
+void Say(std::string_view line);
+void Warn(std::string_view message);
+void SayError(const absl::Status& status);
+
+// The columns of the terminal on stderr; 0 if there is none, or it cannot redraw a line.
+int TerminalColumns();
+
+// Replaces the status line, which the next output erases. Does nothing without a terminal.
+void ShowStatus(std::string_view line);
+void EraseStatus();
+
+// Whether it is time to draw the status line again.
+bool StatusIsStale();
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_CLI_CONSOLE_H_

@@ -1,0 +1,55 @@
+// One call of the program: its flags and environment, as the pipeline's options.
+#ifndef VERBATIM_PIPELINE_CLI_INVOCATION_H_
+#define VERBATIM_PIPELINE_CLI_INVOCATION_H_
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "pipeline/cli/arguments.h"
+#include "pipeline/fetch/sources.h"
+#include "pipeline/run/runner.h"
+#include "pipeline/store/store.h"
+
+namespace verbatim {
+
+// Empty if it is not set.
+std::string Environment(const char* name);
+
+class Invocation {
+ public:
+  // `arguments` have been checked. Sets the threads and the instruction set.
+  static absl::StatusOr<Invocation> Create(Arguments arguments);
+
+  const Arguments& arguments() const { return arguments_; }
+  const FetchOptions& fetch() const { return fetch_; }
+
+  // Those of --set and --epochs.
+  std::vector<std::string> Overrides() const;
+
+  // Opened on first use, since some commands need none.
+  absl::StatusOr<Store*> OpenStore();
+
+  // From here on, Ctrl-C and SIGTERM ask the run to checkpoint and stop.
+  absl::StatusOr<RunOptions> BeginTraining() const;
+
+ private:
+  explicit Invocation(Arguments arguments) : arguments_(std::move(arguments)) {}
+
+  Arguments arguments_;
+  FetchOptions fetch_;
+  StoreOptions store_options_;
+  std::optional<Store> store_;
+};
+
+// Whether Ctrl-C or SIGTERM has come since BeginTraining.
+bool StopRequested();
+
+// The error for a run that was interrupted, or whose id has had another result. Else OK.
+absl::Status CheckOutcome(const RunOutcome& outcome);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_CLI_INVOCATION_H_

@@ -1,0 +1,236 @@
+// The program: finds the command, checks its flags, and turns its outcome into an exit status.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstddef>
+#include <cstdio>
+#include <exception>
+#include <iterator>
+#include <new>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/io/file.h"
+#include "base/status.h"
+#include "numerics/runtime.h"
+#include "pipeline/catalogue/catalogue.h"
+#include "pipeline/cli/arguments.h"
+#include "pipeline/cli/commands.h"
+#include "pipeline/cli/console.h"
+#include "pipeline/cli/invocation.h"
+#include "pipeline/report/text.h"
+
+namespace verbatim {
+namespace {
+
+struct Command {
+  std::string_view name;
+  absl::Status (*run)(Invocation&);
+  std::string_view operands;  // A word for each; "..." at the end allows more.
+  std::string_view flags;     // Besides the common ones.
+  std::string_view summary;
+  std::string_view details;
+  std::string_view examples;
+};
+
+constexpr std::string_view kExperimentFlags = "set epochs remote remote_write";
+constexpr std::string_view kCommonFlags = "store data_dir offline pins help";
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"run", RunCommand, "EXPERIMENT...",
+     "out json threads stop_after checkpoint_every keep_every log_every rerun",
+     "train, resume, or answer from the cache",
+     "Ctrl-C and SIGTERM checkpoint first. --out names a directory for the weights, metrics.csv,\n"
+     "results.json, the spec and the manifest; several experiments get a folder each in it.",
+     "run quickstart\nrun my.textproto --set seed=7 --out out\nrun quickstart --stop_after 20 "
+     "--json"},
+    {"list", ListCommand, "", "json", "the built-in experiments and pins", "", "list"},
+    {"id", IdCommand, "EXPERIMENT...", "", "print the 64 digits of the id",
+     "It needs the data only if the spec has no data.records_sha256.",
+     "id quickstart --set optimizer.learning_rate=1e-3"},
+    {"show", ShowCommand, "EXPERIMENT", "spec json",
+     "the hashes, curve and provenance of a run, or its spec", "",
+     "show quickstart\nshow quickstart --spec > my.textproto\nshow run.tar --json"},
+    {"sample", SampleCommand, "EXPERIMENT", "prompt tokens temperature seed threads",
+     "text from a finished language model", "The same flags give the same text on every machine.",
+     "sample quickstart\nsample nanogpt_12m --prompt ROMEO: --tokens 200 --seed 1"},
+    {"verify", VerifyCommand, "EXPERIMENT", "steps result json threads checkpoint_every",
+     "train anew and compare every bit",
+     "It compares with the file named, else the id's pin, else the store's run, and stops at the\n"
+     "first step that differs. It uses no cached training, but resumes if it was interrupted.",
+     "verify quickstart\nverify 3f2a9c --steps 20\nverify run.tar\nverify my.textproto --result "
+     "HASH"},
+    {"diff", DiffCommand, "A B", "", "the fields, first step and tensors that differ",
+     "A and B are experiments. --set changes B alone. The exit status is 1 if they differ.",
+     "diff quickstart quickstart --set seed=7\ndiff mine.tar theirs.tar"},
+    {"cite", CiteCommand, "EXPERIMENT", "format json force",
+     "the id, result, commit and checking command, for a paper", "",
+     "cite nanogpt_12m >> paper.bib\ncite quickstart --set seed=7 --format sentence"},
+    {"export", ExportCommand, "EXPERIMENT", "out checkpoints",
+     "write a finished run as one file, a bundle",
+     "It holds the spec, curves, weights and provenance, and no data. --out names the file or its\n"
+     "directory (default: NAME-ID.tar here).",
+     "export quickstart\nexport quickstart --checkpoints --out run.tar"},
+    {"pin", PinCommand, "EXPERIMENT...", "threads checkpoint_every keep_every",
+     "record a result and its curve for good",
+     "It trains if need be, and writes NAME-ID.textproto into --pins (default: experiments/pins).\n"
+     "Pins are append-only: other bits under the same id are refused.",
+     "pin quickstart\npin my.textproto --pins paper/pins"},
+    {"data fetch", DataFetchCommand, "EXPERIMENT...", "",
+     "put experiments' files into the data directory", "`all` means every built-in experiment.",
+     "data fetch nanogpt_12m\ndata fetch all --data_dir /media/stick/data"},
+    {"store check", StoreCheckCommand, "", "repair", "hash all that the store holds", "",
+     "store check\nstore check --repair"},
+    {"store gc", StoreGcCommand, "", "max_size dry_run", "shrink the store",
+     "Pinned results and runs in progress stay. Without --max_size only leftovers go.",
+     "store gc --max_size 20G --dry_run"},
+});
+
+constexpr std::string_view kExperimentHelp =
+    "An EXPERIMENT is a built-in name, the path of a spec, pin or bundle, or the start of an id.\n";
+
+std::vector<std::string> Words(std::string_view text, char separator = ' ') {
+  return absl::StrSplit(text, separator, absl::SkipEmpty());
+}
+
+std::vector<std::string_view> FlagsOf(const Command& command) {
+  const std::string names = absl::StrCat(
+      command.flags, " ", command.operands.empty() ? "" : kExperimentFlags, " ", kCommonFlags);
+  std::vector<std::string_view> flags;
+  for (const std::string& name : Words(names)) flags.push_back(FindFlag(name)->name);
+  return flags;
+}
+
+std::string Usage(const Command& command) {
+  return absl::StrCat("verbatim ", command.name, command.operands.empty() ? "" : " ",
+                      command.operands, " [FLAGS]");
+}
+
+std::string CommandHelp(const Command& command) {
+  std::string text = absl::StrCat(Usage(command), ": ", command.summary, "\n\n");
+  if (!command.operands.empty()) text += kExperimentHelp;
+  if (!command.details.empty()) absl::StrAppend(&text, command.details, "\n");
+  if (!text.ends_with("\n\n")) text += "\n";
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string_view name : FlagsOf(command)) {
+    const Flag& flag = *FindFlag(name);
+    rows.push_back({absl::StrCat("  --", name, " ", flag.value), std::string(flag.help)});
+  }
+  absl::StrAppend(&text, "Flags:\n", TableText(rows, "ll"), "\nExamples:\n");
+  for (const std::string& example : Words(command.examples, '\n')) {
+    absl::StrAppend(&text, "  verbatim ", example, "\n");
+  }
+  return text;
+}
+
+std::string ProgramHelp() {
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(kCommands.size());
+  for (const Command& command : kCommands) {
+    rows.push_back(
+        {absl::StrCat("  ", command.name, " ", command.operands), std::string(command.summary)});
+  }
+  return absl::StrCat(
+      "Verbatim runs machine-learning experiments that repeat bit for bit.\n\nCommands:\n",
+      TableText(rows, "ll"), "\n", kExperimentHelp,
+      "`verbatim COMMAND --help` gives its flags, and `verbatim --version` the build.\n"
+      "VERBATIM_ISA (scalar, avx2, avx512 or neon) changes the speed alone.\n"
+      "Exit status: 0 done; 1 failure or mismatch; 2 bad usage, spec or data.\n\n"
+      "Examples:\n  verbatim run quickstart\n  verbatim sample quickstart\n"
+      "  verbatim verify quickstart\n");
+}
+
+std::string Version() {
+  const Catalogue& build = BuiltIn();
+  return absl::StrCat("verbatim ", build.commit.empty() ? "from an unknown commit" : build.commit,
+                      build.dirty ? ", with uncommitted changes" : "",
+                      "\ntoolchain: ", build.toolchain.empty() ? "unknown" : build.toolchain,
+                      "\ninstruction sets: ", absl::StrJoin(numerics::AvailableIsas(), ", "), "\n");
+}
+
+// Takes the command's name off `words`.
+absl::StatusOr<const Command*> TakeCommand(std::vector<std::string>& words) {
+  std::string names;
+  for (const Command& command : kCommands) {
+    const std::vector<std::string> name = Words(command.name);
+    if (words.size() >= name.size() && std::equal(name.begin(), name.end(), words.begin())) {
+      words.erase(words.begin(), words.begin() + std::ssize(name));
+      return &command;
+    }
+    absl::StrAppend(&names, names.empty() ? "" : ", ", command.name);
+  }
+  return BadInput(words.empty() ? "no command" : "no command \"" + absl::StrJoin(words, " ") + "\"",
+                  "; there are ", names, ". See verbatim --help");
+}
+
+absl::Status Dispatch(Arguments arguments) {
+  std::vector<std::string>& words = arguments.words();
+  const bool help_word = !words.empty() && words.front() == "help";
+  const bool help = help_word || arguments.Has("help");
+  if (help_word) words.erase(words.begin());
+  if (arguments.Has("version")) {
+    Print(Version());
+    return absl::OkStatus();
+  }
+  const std::string& own = BuiltIn().default_experiment;
+  const bool group = words.size() == 1 && (words.front() == "data" || words.front() == "store");
+  if (help && (words.empty() || group)) {
+    Print(ProgramHelp());
+    if (!own.empty()) {
+      Print(absl::StrCat("\nHere the command defaults to run, and the experiment to ", own, ".\n\n",
+                         CommandHelp(kCommands.front())));
+    }
+    return absl::OkStatus();
+  }
+  if (words.empty() && !own.empty()) words.emplace_back("run");
+  VERBATIM_ASSIGN_OR_RETURN(const Command* const command, TakeCommand(words));
+  if (help) {
+    Print(CommandHelp(*command));
+    return absl::OkStatus();
+  }
+  VERBATIM_RETURN_IF_ERROR(WithContext(arguments.Check(FlagsOf(*command)), command->name));
+  const size_t wanted = Words(command->operands).size();
+  if (words.size() < wanted && !own.empty()) words.insert(words.begin(), own);
+  if (words.size() < wanted || (words.size() > wanted && !command->operands.ends_with("..."))) {
+    return BadInput("usage: ", Usage(*command), "; see verbatim ", command->name, " --help");
+  }
+
+  // `bazel run` starts a program in a directory of its own.
+  const std::string caller = Environment("BUILD_WORKING_DIRECTORY");
+  if (!caller.empty() && chdir(caller.c_str()) != 0) return FileError(errno, "enter", caller);
+  VERBATIM_ASSIGN_OR_RETURN(Invocation call, Invocation::Create(std::move(arguments)));
+  return command->run(call);
+}
+
+int Main(const std::vector<std::string>& arguments) {
+  // A limit on the size of files is then an error like a full disk.
+  (void)std::signal(SIGXFSZ, SIG_IGN);
+  absl::Status status;
+  try {
+    status = Dispatch(Arguments(arguments));
+  } catch (const std::bad_alloc&) {
+    status = absl::ResourceExhaustedError("out of memory");
+  } catch (const std::exception& error) {
+    status = absl::InternalError(error.what());
+  }
+  EraseStatus();
+  if (std::ferror(stdout) != 0)
+    status.Update(absl::DataLossError("cannot write to standard output"));
+  if (status.ok()) return 0;
+  SayError(status);
+  return absl::IsInvalidArgument(status) ? 2 : 1;
+}
+
+}  // namespace
+}  // namespace verbatim
+
+int main(int argc, char** argv) { return verbatim::Main({argv + 1, argv + argc}); }

@@ -1,0 +1,127 @@
+#include "pipeline/cli/progress.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "pipeline/cli/console.h"
+#include "pipeline/report/text.h"
+
+namespace verbatim {
+namespace {
+
+// By then the first step's allocations no longer weigh on the estimate.
+constexpr int64_t kStepsBeforeEstimate = 4;
+
+const StepRecord& Latest(const Trainer& trainer) { return *trainer.curve().step().rbegin(); }
+
+}  // namespace
+
+void Progress::Watch(RunOptions& options) {
+  options.on_start = [this](const Trainer& trainer) {
+    Start(trainer);
+    return absl::OkStatus();
+  };
+  options.on_step = [this](const Trainer& trainer, const StepTimes& times) {
+    Step(trainer, times);
+    return absl::OkStatus();
+  };
+}
+
+void Progress::Start(const Trainer& trainer) const {
+  if (log_every_ > 0) return;
+  Say(absl::StrCat(Printable(name_), ": ", CountText(trainer.parameter_count()), " parameters; ",
+                   trainer.steps_done() > 0 ? "resuming with" : "training", " steps ",
+                   trainer.steps_done() + 1, " to ", LastStep(trainer), " of ",
+                   trainer.plan().total_steps()));
+}
+
+void Progress::Step(const Trainer& trainer, const StepTimes& times) {
+  ++steps_seen_;
+  ++unlogged_steps_;
+  unlogged_ms_ += times.step_ms;
+  validation_ms_ += times.validation_ms;
+  const auto memory = static_cast<double>(std::clamp<int64_t>(steps_seen_ - 1, 1, 20));
+  recent_step_ms_ += (times.step_ms - recent_step_ms_) / memory;
+
+  const Plan& plan = trainer.plan();
+  const int64_t step = trainer.steps_done();
+  if (log_every_ > 0 && (step % log_every_ == 0 || !Latest(trainer).validation().empty())) {
+    LogJson(trainer);
+  }
+  if (log_every_ == 0 && steps_seen_ == kStepsBeforeEstimate && step < LastStep(trainer)) {
+    Say(absl::StrCat("This will take about ", DurationText(SecondsLeft(trainer)),
+                     ", and validation besides."));
+  }
+  if (step % plan.steps_per_epoch() == 0) {
+    const EpochSummary epoch = EpochUpTo(trainer.curve(), step, plan.steps_per_epoch());
+    std::string line = absl::StrCat("epoch ", epoch.number, "/", plan.EpochOf(plan.total_steps()),
+                                    "  train ", LossText(epoch.train_loss));
+    for (const Metric& metric : Latest(trainer).validation()) {
+      absl::StrAppend(&line, "  ", metric.name() == "loss" ? "val" : metric.name(), " ",
+                      LossText(metric.value()));
+    }
+    if (log_every_ == 0) Say(absl::StrCat(line, "  ", DurationText(times.epoch_seconds)));
+    // The last epoch is left to the caller, who judges a cached run too.
+    if (Overfits(epoch) && !overfitting_ && !trainer.finished()) WarnOfOverfit(name_, epoch);
+    if (epoch.val_loss) overfitting_ = Overfits(epoch);
+  }
+  if (log_every_ == 0 && StatusIsStale()) DrawBar(trainer);
+}
+
+int64_t Progress::LastStep(const Trainer& trainer) const {
+  const int64_t total = trainer.plan().total_steps();
+  return stop_after_ > 0 ? std::min(stop_after_, total) : total;
+}
+
+double Progress::SecondsLeft(const Trainer& trainer) const {
+  const double step_ms = recent_step_ms_ + (validation_ms_ / static_cast<double>(steps_seen_));
+  return step_ms * static_cast<double>(LastStep(trainer) - trainer.steps_done()) / 1000;
+}
+
+void Progress::DrawBar(const Trainer& trainer) const {
+  const int columns = TerminalColumns();
+  if (columns == 0) return;
+  const int64_t step = trainer.steps_done();
+  const int64_t last = LastStep(trainer);
+  const std::string figures =
+      absl::StrFormat("%d/%d  loss %.4f  %.1f steps/s  %s left", step, last, Latest(trainer).loss(),
+                      1000 / std::max(recent_step_ms_, 1e-3), DurationText(SecondsLeft(trainer)));
+  const int width = std::min(columns - 62, 40);
+  if (width < 5) {
+    ShowStatus(figures);
+    return;
+  }
+  std::string bar(std::min(step, last) * width / last, '#');
+  bar.resize(width, '.');
+  ShowStatus(absl::StrCat("[", bar, "] ", figures));
+}
+
+void Progress::LogJson(const Trainer& trainer) {
+  const StepRecord& step = Latest(trainer);
+  Say(JsonObject()
+          .Add("format", 1)
+          .Add("name", JsonString(name_))
+          .Add("epoch", trainer.plan().EpochOf(step.number()))
+          .Add("step", step.number())
+          .Add("train_loss", JsonNumber(step.loss()))
+          .Add("grad_norm", JsonNumber(step.grad_norm()))
+          .Add("val_loss", JsonNumber(Validated(step, "loss")))
+          .Add("val_accuracy", JsonNumber(Validated(step, "accuracy")))
+          .Add("val_perplexity", JsonNumber(Validated(step, "perplexity")))
+          .Add("learning_rate", JsonNumber(trainer.plan().LearningRate(step.number())))
+          .Add("step_ms", JsonNumber(unlogged_ms_ / static_cast<double>(unlogged_steps_)))
+          .OneLine());
+  unlogged_steps_ = 0;
+  unlogged_ms_ = 0;
+}
+
+void WarnOfOverfit(const std::string& name, const EpochSummary& epoch) {
+  Warn(absl::StrCat(Printable(name), " overfits in epoch ", epoch.number, ": its validation loss, ",
+                    LossText(epoch.val_loss), ", is over 1.5 times its training loss, ",
+                    LossText(epoch.train_loss)));
+}
+
+}  // namespace verbatim

@@ -1,0 +1,181 @@
+// verbatim pin, cite and export.
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/io/file.h"
+#include "base/status.h"
+#include "pipeline/bundle/bundle.h"
+#include "pipeline/catalogue/catalogue.h"
+#include "pipeline/cli/commands.h"
+#include "pipeline/cli/console.h"
+#include "pipeline/cli/invocation.h"
+#include "pipeline/cli/pins.h"
+#include "pipeline/cli/progress.h"
+#include "pipeline/cli/subject.h"
+#include "pipeline/report/citation.h"
+#include "pipeline/report/text.h"
+#include "pipeline/run/runner.h"
+#include "pipeline/trace/trace.h"
+
+namespace verbatim {
+namespace {
+
+absl::StatusOr<std::string> PinDirectory(const Arguments& flags) {
+  if (flags.Has("pins")) return flags.Text("pins");
+  const std::string workspace = Environment("BUILD_WORKSPACE_DIRECTORY");
+  const std::string experiments = workspace.empty() ? "experiments" : workspace + "/experiments";
+  std::error_code error;
+  if (std::filesystem::is_directory(experiments, error)) return experiments + "/pins";
+  return BadInput("there is no experiments/ here; say where the pin goes with --pins DIR");
+}
+
+// An id or a file stands for a recorded run. A name or a spec stands for what this code computes.
+absl::StatusOr<RunInfo> RunToPin(Invocation& call, const Subject& subject) {
+  if (subject.kind == Subject::Kind::kId || subject.kind == Subject::Kind::kRecordFile) {
+    const Recording* recording = Fullest(subject);
+    if (recording != nullptr && recording->run.has_result()) return recording->run;
+  }
+  Progress progress(subject.spec.name(), 0, 0);
+  VERBATIM_ASSIGN_OR_RETURN(RunOptions options, call.BeginTraining());
+  progress.Watch(options);
+  VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
+  VERBATIM_ASSIGN_OR_RETURN(RunOutcome outcome, RunExperiment(subject.spec, *store, options));
+  VERBATIM_RETURN_IF_ERROR(CheckOutcome(outcome));
+  return std::move(outcome.run);
+}
+
+absl::Status CheckOneResult(const Subject& subject) {
+  const Recording* first = nullptr;
+  for (const Recording& recording : subject.recordings) {
+    if (!recording.run.has_result()) continue;
+    if (first == nullptr) first = &recording;
+    if (recording.run.result() == first->run.result()) continue;
+    return absl::DataLossError(absl::StrCat("NOT REPRODUCED: ", first->where, " has the result ",
+                                            first->run.result(), ", but ", recording.where, " has ",
+                                            recording.run.result()));
+  }
+  return absl::OkStatus();
+}
+
+std::string BundleName(const Subject& subject) {
+  return absl::StrCat(FileNameFor(subject.spec.name()), "-", subject.id.substr(0, 12), ".tar");
+}
+
+bool IsCommitted(const Citation& citation) { return !citation.commit.empty() && !citation.dirty; }
+
+// This program's commit vouches for the pins built into it, and for a run of the same code.
+Citation CitationOf(const Subject& subject, const Recording& recording) {
+  Citation citation;
+  citation.spec = subject.spec;
+  citation.id = subject.id;
+  citation.result = recording.run.result();
+  citation.commit = recording.run.provenance().commit();
+  citation.dirty = recording.run.provenance().dirty();
+  const bool clean_build = !BuiltIn().commit.empty() && !BuiltIn().dirty;
+  if (recording.kind == Recording::Kind::kBuiltInPin ||
+      (recording.from_this_code && !IsCommitted(citation) && clean_build)) {
+    citation.commit = BuiltIn().commit;
+    citation.dirty = BuiltIn().dirty;
+  }
+  return citation;
+}
+
+}  // namespace
+
+absl::Status PinCommand(Invocation& call) {
+  VERBATIM_ASSIGN_OR_RETURN(const std::string directory, PinDirectory(call.arguments()));
+  VERBATIM_RETURN_IF_ERROR(MakeDirectories(directory));
+  for (const std::string& word : call.arguments().words()) {
+    VERBATIM_ASSIGN_OR_RETURN(const Subject subject, FindSubject(call, word, call.Overrides()));
+    VERBATIM_ASSIGN_OR_RETURN(const RunInfo run, RunToPin(call, subject));
+    const Trace pin = MakeTrace(subject.spec, run.curve(), run.total_steps(), run.result());
+    VERBATIM_ASSIGN_OR_RETURN(const AddedPin added, AddPin(pin, directory));
+    Say(absl::StrCat(added.was_present ? "Already pinned: " : "Pinned: ", "id ", subject.id,
+                     ", result ", run.result()));
+    Print(Printable(added.path) + "\n");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CiteCommand(Invocation& call) {
+  const Arguments& flags = call.arguments();
+  const std::string format = flags.Text("format", flags.Has("json") ? "json" : "bibtex");
+  VERBATIM_RETURN_IF_ERROR(CitationText({}, format).status());
+  VERBATIM_ASSIGN_OR_RETURN(const Subject subject,
+                            FindSubject(call, flags.words().front(), call.Overrides()));
+  VERBATIM_RETURN_IF_ERROR(CheckOneResult(subject));
+  std::optional<Citation> citation;
+  for (const Recording& recording : subject.recordings) {
+    if (!recording.run.has_result()) continue;
+    const Citation candidate = CitationOf(subject, recording);
+    if (!citation || (IsCommitted(candidate) && !IsCommitted(*citation))) citation = candidate;
+  }
+  if (!citation) return WithWeights(subject).status();
+  if (!IsCommitted(*citation) && !flags.Has("force")) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "this result is from ", citation->commit.empty() ? "an unknown commit" : "uncommitted code",
+        ", which a reader cannot get; commit, build and run it again, or cite it with --force"));
+  }
+
+  const bool built_in = std::ranges::any_of(subject.recordings, [](const Recording& recording) {
+    return recording.kind == Recording::Kind::kBuiltInPin;
+  });
+  // A reader has neither this machine's paths nor its store.
+  Subject cited = subject;
+  cited.argument = subject.argument.substr(subject.argument.rfind('/') + 1);
+  if (!built_in && subject.kind == Subject::Kind::kId) {
+    cited.argument = BundleName(subject);
+    cited.overrides.clear();
+    Say(absl::StrCat("Publish ", cited.argument, " with the citation: verbatim export ",
+                     subject.id));
+  } else if (!built_in && subject.kind != Subject::Kind::kName) {
+    Say(absl::StrCat("Publish ", subject.argument, " with the citation."));
+  }
+  citation->command = absl::StrCat("verbatim verify ", built_in ? subject.id : ShellWords(cited),
+                                   " --result ", citation->result);
+  VERBATIM_ASSIGN_OR_RETURN(const std::string text, CitationText(*citation, format));
+  Print(text);
+  return absl::OkStatus();
+}
+
+absl::Status ExportCommand(Invocation& call) {
+  const Arguments& flags = call.arguments();
+  VERBATIM_ASSIGN_OR_RETURN(const Subject subject,
+                            FindSubject(call, flags.words().front(), call.Overrides()));
+  VERBATIM_ASSIGN_OR_RETURN(const Recording* const recording, WithWeights(subject));
+  // A bundle is how the evidence of a disagreement travels.
+  if (const absl::Status status = CheckOneResult(subject); !status.ok()) Warn(status.message());
+
+  const std::string name = BundleName(subject);
+  std::string path = flags.Text("out", name);
+  std::error_code error;
+  if (path.ends_with('/') || std::filesystem::is_directory(path, error)) {
+    VERBATIM_RETURN_IF_ERROR(MakeDirectories(path));
+    absl::StrAppend(&path, path.ends_with('/') ? "" : "/", name);
+  }
+  if (std::filesystem::exists(path, error) && !LooksLikeBundle(path)) {
+    return BadInput(path, " exists and is no bundle; remove it or choose another --out");
+  }
+  VERBATIM_ASSIGN_OR_RETURN(RunFiles files, ReadOutputs(call, *recording));
+  BundleContent content;
+  content.run = recording->run;
+  content.metrics_csv = std::move(files.metrics_csv);
+  content.weights = std::move(files.weights);
+  if (flags.Has("checkpoints")) {
+    VERBATIM_ASSIGN_OR_RETURN(content.checkpoint_steps, ListCheckpoints(call, *recording));
+    if (content.checkpoint_steps.empty()) Warn(recording->where + " has no checkpoints left");
+  }
+  content.read_checkpoint = [&](int64_t step) { return ReadState(call, *recording, step); };
+  VERBATIM_RETURN_IF_ERROR(WriteBundle(path, content));
+  Print(Printable(path) + "\n");
+  return absl::OkStatus();
+}
+
+}  // namespace verbatim

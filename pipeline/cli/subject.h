@@ -1,0 +1,77 @@
+// What an argument of a command stands for: an experiment, and what is on record of it.
+#ifndef VERBATIM_PIPELINE_CLI_SUBJECT_H_
+#define VERBATIM_PIPELINE_CLI_SUBJECT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "pipeline/bundle/bundle.h"
+#include "pipeline/cli/invocation.h"
+#include "pipeline/run/run_info.pb.h"
+#include "pipeline/run/stored_runs.h"
+#include "pipeline/spec/experiment.pb.h"
+
+namespace verbatim {
+
+// One run of an experiment.
+struct Recording {
+  enum class Kind : uint8_t { kTraceFile, kBuiltInPin, kBundle, kStore };
+
+  bool is_pin() const { return kind == Kind::kTraceFile || kind == Kind::kBuiltInPin; }
+
+  Kind kind = Kind::kStore;
+  std::string where;  // Such as "the pin quickstart-0123456789ab.textproto".
+  RunInfo run;        // From a trace, only what a trace has.
+  double tolerance = 0;
+  bool from_this_code = false;
+  std::optional<Bundle> bundle;
+};
+
+struct Subject {
+  enum class Kind : uint8_t { kName, kSpecFile, kRecordFile, kId };
+
+  Kind kind = Kind::kName;
+  std::string argument;
+  std::vector<std::string> overrides;
+  Experiment spec;
+  std::string id;             // Empty until Identify.
+  bool decoded_data = false;  // By Identify.
+  // The file that was named, then pins, then the store's runs: finished ones first, and among
+  // equals that of this program's code.
+  std::vector<Recording> recordings;
+};
+
+// `argument` is the name of a built-in experiment, else the path of a spec, trace or bundle, else
+// at least 4 digits of an id that is built in, pinned or stored. It touches no data.
+absl::StatusOr<Subject> LoadSubject(Invocation& call, const std::string& argument,
+                                    const std::vector<std::string>& overrides);
+
+// Resolves the spec, which may need its data, and adds the id and its pins.
+absl::Status Identify(Invocation& call, Subject& subject);
+
+// Both of these, and adds the store's runs.
+absl::StatusOr<Subject> FindSubject(Invocation& call, const std::string& argument,
+                                    const std::vector<std::string>& overrides);
+
+// The words that name `subject` in a shell command.
+std::string ShellWords(const Subject& subject);
+
+// The first finished recording that has weights; else FailedPrecondition says how to get one.
+absl::StatusOr<const Recording*> WithWeights(const Subject& subject);
+
+// The file that was named; else a finished run, which says more than a pin; else the first. Null if
+// there is no recording.
+const Recording* Fullest(const Subject& subject);
+
+// `recording` is a bundle or the store's.
+absl::StatusOr<RunFiles> ReadOutputs(Invocation& call, const Recording& recording);
+absl::StatusOr<std::string> ReadState(Invocation& call, const Recording& recording, int64_t step);
+// Empty for a trace.
+absl::StatusOr<std::vector<int64_t>> ListCheckpoints(Invocation& call, const Recording& recording);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_CLI_SUBJECT_H_

@@ -1,0 +1,189 @@
+// verbatim verify.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/sha256.h"
+#include "base/status.h"
+#include "pipeline/cli/commands.h"
+#include "pipeline/cli/console.h"
+#include "pipeline/cli/invocation.h"
+#include "pipeline/cli/progress.h"
+#include "pipeline/cli/subject.h"
+#include "pipeline/report/text.h"
+#include "pipeline/run/runner.h"
+#include "pipeline/trace/compare.h"
+#include "pipeline/trace/replay.h"
+
+namespace verbatim {
+namespace {
+
+// What a retraining is set against, and how far it has agreed.
+class Verification {
+ public:
+  // `reference` may lack a curve or a result, not both. `steps` is 0 to check all that it has.
+  Verification(const Recording& reference, int64_t steps) : reference_(reference) {
+    const int64_t recorded = reference.run.curve().step_size();
+    if (steps > 0 && steps < recorded) {
+      stop_after_ = steps;
+    } else if (!reference.run.has_result()) {
+      stop_after_ = recorded;
+    }
+  }
+
+  // 0 unless only a beginning is checked.
+  int64_t stop_after() const { return stop_after_; }
+  int64_t first_difference() const { return first_difference_; }
+  bool differs() const { return differs_; }
+
+  // The steps before a resume are checked again, since the reference may be another.
+  absl::Status Start(const Trainer& trainer) {
+    const int64_t recorded = expected().step_size();
+    const int64_t total = trainer.plan().total_steps();
+    if (recorded > total || (recorded > 0 && recorded < total && reference_.run.has_result())) {
+      return Differs(absl::StrCat("It has ", recorded, " steps, and the spec takes ", total, "."));
+    }
+    actual_ = trainer.curve();
+    if (actual_.step().empty() || recorded == 0) return absl::OkStatus();
+    return Judge(WithCommonStates(ExpectedSoFar(), actual_));
+  }
+
+  absl::Status Step(const Trainer& trainer) {
+    if (trainer.steps_done() > expected().step_size()) return absl::OkStatus();
+    const StepRecord& wanted = expected().step(actual_.step_size());
+    const StepRecord& step = *actual_.add_step() = LatestStep(trainer, wanted);
+    if (StepDifference(wanted, step).empty()) return absl::OkStatus();
+    return Judge(WithCommonStates(ExpectedSoFar(), actual_));
+  }
+
+  absl::Status Finish(const RunInfo& run) {
+    // Whatever the runner did, each step that was asked for must have been seen here.
+    if (actual_.step_size() < (stop_after_ > 0 ? stop_after_ : expected().step_size())) {
+      return absl::InternalError("the retraining ended before the last step to check");
+    }
+    if (stop_after_ > 0 || run.result() == reference_.run.result()) return absl::OkStatus();
+    return Differs(
+        absl::StrCat("The result is ", run.result(), ", not ", reference_.run.result(), "."));
+  }
+
+ private:
+  const Curve& expected() const { return reference_.run.curve(); }
+
+  Curve ExpectedSoFar() const {
+    Curve curve;
+    for (int i = 0; i < std::min(actual_.step_size(), expected().step_size()); ++i) {
+      *curve.add_step() = expected().step(i);
+    }
+    return curve;
+  }
+
+  absl::Status Judge(const Curve& wanted) {
+    const Comparison comparison = CompareCurves(wanted, actual_, reference_.tolerance);
+    first_difference_ = comparison.first_difference;
+    return comparison.identical() ? absl::OkStatus() : Differs(comparison.summary);
+  }
+
+  absl::Status Differs(std::string_view how) {
+    differs_ = true;
+    return absl::DataLossError(absl::StrCat("this run differs from ", reference_.where, ". ", how));
+  }
+
+  const Recording& reference_;
+  int64_t stop_after_ = 0;
+  int64_t first_difference_ = 0;
+  bool differs_ = false;
+  Curve actual_;
+};
+
+absl::StatusOr<Recording> ChooseReference(const Subject& subject, const Arguments& flags) {
+  const std::string cited = absl::AsciiStrToLower(flags.Text("result"));
+  if (!cited.empty() && !IsSha256(cited)) return BadInput("--result takes 64 hexadecimal digits");
+  for (const Recording& recording : subject.recordings) {
+    if (recording.run.curve().step().empty()) continue;
+    if (cited.empty() || recording.run.result() == cited) return recording;
+    if (subject.kind == Subject::Kind::kRecordFile && recording.run.has_result()) {
+      return absl::DataLossError(absl::StrCat(recording.where, " has the result ",
+                                              recording.run.result(), ", not ", cited));
+    }
+  }
+  if (cited.empty() || flags.Has("steps")) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("nothing to compare against: no pin and no stored run has the id ", subject.id,
+                     cited.empty() ? "" : " and that result",
+                     ". Verify a pin or a bundle, or the whole run with --result HASH"));
+  }
+  Recording reference;
+  reference.where = "the cited result";
+  reference.run.set_result(cited);
+  return reference;
+}
+
+}  // namespace
+
+absl::Status VerifyCommand(Invocation& call) {
+  const Arguments& flags = call.arguments();
+  VERBATIM_ASSIGN_OR_RETURN(const int64_t steps, flags.Steps("steps"));
+  VERBATIM_ASSIGN_OR_RETURN(const Subject subject,
+                            FindSubject(call, flags.words().front(), call.Overrides()));
+  VERBATIM_ASSIGN_OR_RETURN(const Recording reference, ChooseReference(subject, flags));
+  Verification verification(reference, steps);
+  const bool partial = verification.stop_after() > 0;
+  Say(absl::StrCat("Training ", subject.id.substr(0, 12), " anew, against ", reference.where, "."));
+
+  Progress progress(subject.spec.name(), verification.stop_after(), 0);
+  VERBATIM_ASSIGN_OR_RETURN(RunOptions options, call.BeginTraining());
+  options.independent = true;
+  if (partial) options.stop_after = verification.stop_after();
+  options.on_start = [&](const Trainer& trainer) {
+    progress.Start(trainer);
+    return verification.Start(trainer);
+  };
+  options.on_step = [&](const Trainer& trainer, const StepTimes& times) {
+    progress.Step(trainer, times);
+    return verification.Step(trainer);
+  };
+  VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
+  absl::StatusOr<RunOutcome> attempt = RunExperiment(subject.spec, *store, options);
+  absl::Status status = attempt.status();
+  const RunOutcome outcome = std::move(attempt).value_or(RunOutcome());
+  if (status.ok() && !outcome.interrupted) status = verification.Finish(outcome.run);
+  status.Update(CheckOutcome(outcome));
+  if (!status.ok() && !verification.differs()) return status;
+
+  const RunInfo& run = outcome.run;
+  if (flags.Has("json")) {
+    const int64_t step = verification.first_difference();
+    Print(JsonObject()
+              .Add("format", 1)
+              .Add("name", JsonString(subject.spec.name()))
+              .Add("id", JsonString(subject.id))
+              .Add("result", JsonStringOrNull(run.result()))
+              .Add("verdict", JsonString(!status.ok() ? "differs"
+                                         : partial    ? "partial"
+                                                      : "verified"))
+              .Add("reference", JsonString(reference.where))
+              .Add("steps_checked", step > 0 ? step : run.steps_done())
+              .Add("steps_computed", run.has_id() ? absl::StrCat(outcome.steps_computed) : "null")
+              .Add("first_difference", step > 0 ? absl::StrCat(step) : "null")
+              .OneLine() +
+          "\n");
+  } else if (!status.ok()) {
+    Print(absl::StrCat("NOT REPRODUCED: ", subject.id, "\n"));
+  } else if (partial) {
+    Print(absl::StrCat("PARTIAL: the first ", run.steps_done(), " of ", run.total_steps(),
+                       " steps agree bit for bit with ", Printable(reference.where),
+                       ". The result is not checked.\nid      ", subject.id, "\n"));
+  } else {
+    Print(absl::StrCat("VERIFIED: ", run.steps_done(), " steps of training agree bit for bit with ",
+                       Printable(reference.where), ".\nid      ", subject.id, "\nresult  ",
+                       run.result(), "\n"));
+  }
+  return status;
+}
+
+}  // namespace verbatim

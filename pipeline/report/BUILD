@@ -1,0 +1,58 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = ["//:above_pipeline"])
+
+cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    deps = [
+        "//pipeline/spec:schema",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "curve",
+    srcs = ["curve.cc"],
+    hdrs = ["curve.h"],
+    deps = [
+        "//pipeline/spec:experiment_proto",
+        "//pipeline/spec:schema",
+        "//pipeline/trace:curve_proto",
+    ],
+)
+
+cc_library(
+    name = "run_report",
+    srcs = ["run_report.cc"],
+    hdrs = ["run_report.h"],
+    deps = [
+        ":curve",
+        ":text",
+        "//pipeline/run:run_info_proto",
+    ],
+)
+
+cc_library(
+    name = "citation",
+    srcs = ["citation.cc"],
+    hdrs = ["citation.h"],
+    deps = [
+        ":text",
+        "//base:status",
+        "//pipeline/spec:experiment_proto",
+    ],
+)
+
+cc_library(
+    name = "difference",
+    srcs = ["difference.cc"],
+    hdrs = ["difference.h"],
+    deps = [
+        ":text",
+        "//base:array",
+        "//pipeline/spec",
+        "//pipeline/spec:schema",
+    ],
+)

@@ -1,0 +1,30 @@
+// How a paper cites a run.
+#ifndef VERBATIM_PIPELINE_REPORT_CITATION_H_
+#define VERBATIM_PIPELINE_REPORT_CITATION_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "pipeline/spec/experiment.pb.h"
+
+namespace verbatim {
+
+struct Citation {
+  Experiment spec;
+  std::string id;
+  std::string result;
+  std::string commit;  // Empty if unknown.
+  bool dirty = false;
+  std::string command;  // Checks the result, in a shell.
+};
+
+// `format` is "bibtex", "latex", "sentence" or "json"; any other is InvalidArgument.
+absl::StatusOr<std::string> CitationText(const Citation& citation, std::string_view format);
+
+// Whether the spec needs no files, or has a source whose files all have a URL.
+bool DataIsPublic(const Experiment& spec);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_REPORT_CITATION_H_

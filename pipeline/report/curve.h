@@ -1,0 +1,47 @@
+// What a curve says about its epochs, overfitting and the spec's target.
+#ifndef VERBATIM_PIPELINE_REPORT_CURVE_H_
+#define VERBATIM_PIPELINE_REPORT_CURVE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/spec/experiment.pb.h"
+#include "pipeline/trace/curve.pb.h"
+
+namespace verbatim {
+
+// Absent unless the step validated and measured `metric`.
+std::optional<double> Validated(const StepRecord& step, std::string_view metric);
+
+struct EpochSummary {
+  int64_t number = 0;
+  double train_loss = 0;  // The mean over the epoch's steps.
+  std::optional<double> val_loss;
+  std::optional<double> val_accuracy;
+};
+
+// The epoch that holds `step`, up to that step. The curve has at least `step` steps.
+EpochSummary EpochUpTo(const Curve& curve, int64_t step, int64_t steps_per_epoch);
+
+// The whole epochs of the curve.
+std::vector<EpochSummary> Epochs(const Curve& curve, int64_t steps_per_epoch);
+
+// Whether the validation loss exceeds the training loss by more than half of it.
+bool Overfits(const EpochSummary& epoch);
+
+struct Verdict {
+  std::optional<bool> met;  // Absent without a target, or if its metric was not measured.
+  std::string text;         // Empty without a target.
+};
+
+Verdict JudgeTarget(const Experiment& spec, const StepRecord& last_step);
+
+// Four decimals, or "-".
+std::string LossText(std::optional<double> loss);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_REPORT_CURVE_H_

@@ -1,0 +1,181 @@
+#include "pipeline/report/run_report.h"
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/time.h"
+
+namespace verbatim {
+namespace {
+
+std::vector<EpochSummary> WholeEpochs(const RunInfo& run) {
+  if (run.steps_per_epoch() <= 0) return {};
+  return Epochs(run.curve(), run.steps_per_epoch());
+}
+
+Verdict FinalVerdict(const RunInfo& run) {
+  if (!run.has_result() || run.curve().step().empty()) return {};
+  return JudgeTarget(run.spec(), *run.curve().step().rbegin());
+}
+
+std::optional<double> If(bool present, double number) {
+  return present ? std::optional(number) : std::nullopt;
+}
+
+std::optional<double> EpochSeconds(const RunInfo& run, const EpochSummary& epoch) {
+  if (epoch.number > run.timing().epoch_seconds_size()) return std::nullopt;
+  return run.timing().epoch_seconds(static_cast<int>(epoch.number - 1));
+}
+
+std::string_view JsonFlag(std::optional<bool> flag) {
+  if (!flag) return "null";
+  return *flag ? "true" : "false";
+}
+
+std::string TimeText(int64_t seconds) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixSeconds(seconds),
+                          absl::UTCTimeZone());
+}
+
+std::string ProvenanceJson(const RunInfo& run) {
+  if (!run.has_provenance()) return "null";
+  const Provenance& origin = run.provenance();
+  return JsonObject()
+      .Add("commit", JsonStringOrNull(origin.commit()))
+      .Add("dirty", JsonFlag(origin.dirty()))
+      .Add("toolchain", JsonStringOrNull(origin.toolchain()))
+      .Add("cpu", JsonStringOrNull(origin.cpu()))
+      .Add("threads", origin.threads())
+      .Add("isa", JsonStringOrNull(origin.isa()))
+      .Add("start_time", JsonString(TimeText(origin.start_time())))
+      .Add("end_time", JsonString(TimeText(origin.end_time())))
+      .OneLine();
+}
+
+}  // namespace
+
+std::optional<EpochSummary> FinalEpoch(const RunInfo& run) {
+  const int steps = run.curve().step_size();
+  if (steps == 0) return std::nullopt;
+  EpochSummary epoch =
+      EpochUpTo(run.curve(), steps, run.steps_per_epoch() > 0 ? run.steps_per_epoch() : steps);
+  for (int i = steps - 1; i >= 0 && !epoch.val_loss; --i) {
+    epoch.val_loss = Validated(run.curve().step(i), "loss");
+    epoch.val_accuracy = Validated(run.curve().step(i), "accuracy");
+  }
+  return epoch;
+}
+
+JsonObject RunJson(const RunInfo& run) {
+  const std::optional<EpochSummary> last = FinalEpoch(run);
+  const EpochSummary epoch = last.value_or(EpochSummary());
+  JsonObject json;
+  json.Add("format", 1)
+      .Add("name", JsonString(run.spec().name()))
+      .Add("id", JsonStringOrNull(run.id()))
+      .Add("result", JsonStringOrNull(run.result()))
+      .Add("state", JsonStringOrNull(run.state()))
+      .Add("steps_done", run.steps_done())
+      .Add("total_steps", run.has_total_steps() ? absl::StrCat(run.total_steps()) : "null")
+      .Add("n_params", run.has_n_params() ? absl::StrCat(run.n_params()) : "null")
+      .Add("step_ms", JsonNumber(If(run.timing().has_step_ms(), run.timing().step_ms())))
+      .Add("total_time_s", JsonNumber(If(run.has_timing(), run.timing().total_seconds())))
+      .Add("final_train_loss", JsonNumber(If(last.has_value(), epoch.train_loss)))
+      .Add("final_val_loss", JsonNumber(epoch.val_loss))
+      .Add("final_val_accuracy", JsonNumber(epoch.val_accuracy))
+      .Add("overfit", JsonFlag(Overfits(epoch)))
+      .Add("target_met", JsonFlag(FinalVerdict(run).met));
+  return json;
+}
+
+JsonObject ResultsJson(const RunInfo& run) {
+  std::vector<std::string> train_losses;
+  std::vector<std::string> val_losses;
+  std::vector<std::string> val_accuracies;
+  std::vector<std::string> times;
+  for (const EpochSummary& epoch : WholeEpochs(run)) {
+    train_losses.push_back(JsonNumber(epoch.train_loss));
+    val_losses.push_back(JsonNumber(epoch.val_loss));
+    val_accuracies.push_back(JsonNumber(epoch.val_accuracy));
+    times.push_back(JsonNumber(EpochSeconds(run, epoch)));
+  }
+  JsonObject json = RunJson(run);
+  json.Add("model_name", JsonString(run.spec().name()))
+      .Add("device", JsonString("cpu"))
+      .Add("train_losses", JsonArray(train_losses))
+      .Add("val_losses", JsonArray(val_losses))
+      .Add("val_accuracies", JsonArray(val_accuracies))
+      .Add("epoch_times", JsonArray(times))
+      .Add("provenance", ProvenanceJson(run));
+  return json;
+}
+
+Rows RunRows(const RunInfo& run) {
+  Rows rows = {{"experiment", run.spec().name()},
+               {"id", run.id()},
+               {"result", run.has_result() ? run.result() : "none yet"}};
+  if (run.has_state()) rows.push_back({"state", run.state()});
+  if (run.has_n_params()) rows.push_back({"parameters", CountText(run.n_params())});
+  const std::optional<EpochSummary> epoch = FinalEpoch(run);
+  if (!epoch) return rows;
+
+  std::string steps = absl::StrCat(run.steps_done());
+  if (run.has_total_steps()) absl::StrAppend(&steps, " of ", run.total_steps());
+  if (run.timing().has_step_ms()) {
+    absl::StrAppendFormat(&steps, ", %.1f ms each, %s in all", run.timing().step_ms(),
+                          DurationText(run.timing().total_seconds()));
+  }
+  rows.push_back({"steps", steps});
+  std::string losses = "train " + LossText(epoch->train_loss);
+  if (epoch->val_loss) absl::StrAppend(&losses, ", validation ", LossText(epoch->val_loss));
+  rows.push_back({"loss", losses});
+  if (epoch->val_accuracy) rows.push_back({"accuracy", LossText(epoch->val_accuracy)});
+  if (const Verdict verdict = FinalVerdict(run); !verdict.text.empty()) {
+    rows.push_back({"target", verdict.text});
+  }
+  return rows;
+}
+
+Rows ProvenanceRows(const RunInfo& run) {
+  if (!run.has_provenance()) return {};
+  const Provenance& origin = run.provenance();
+  return {{"commit", absl::StrCat(origin.commit().empty() ? "unknown" : origin.commit(),
+                                  origin.dirty() ? ", with uncommitted changes" : "")},
+          {"toolchain", origin.toolchain().empty() ? "unknown" : origin.toolchain()},
+          {"machine", absl::StrCat(origin.cpu(), ", ", origin.isa(), ", ", origin.threads(),
+                                   origin.threads() == 1 ? " thread" : " threads")},
+          {"time", TimeText(origin.start_time()) + " to " + TimeText(origin.end_time())}};
+}
+
+std::string EpochTable(const RunInfo& run) {
+  Rows rows = {{"Epoch", "Train", "Val", "Accuracy"}};
+  for (const EpochSummary& epoch : WholeEpochs(run)) {
+    rows.push_back({absl::StrCat(epoch.number), LossText(epoch.train_loss),
+                    LossText(epoch.val_loss), LossText(epoch.val_accuracy)});
+  }
+  return rows.size() > 1 ? TableText(rows, "rrrr") : "";
+}
+
+std::string SummaryTable(const std::vector<RunInfo>& runs) {
+  Rows rows = {{"Model", "Params", "Train", "Val", "Gap", "Time (s)", "Target", "Id"}};
+  for (const RunInfo& run : runs) {
+    const std::optional<EpochSummary> epoch = FinalEpoch(run);
+    if (!epoch) {
+      rows.push_back({run.spec().name(), "-", "-", "-", "-", "-", "failed", "-"});
+      continue;
+    }
+    std::string target = run.has_result() ? "-" : "unfinished";
+    if (const std::optional<bool> met = FinalVerdict(run).met) target = *met ? "met" : "missed";
+    const double gap = epoch->val_loss.value_or(0) - epoch->train_loss;
+    rows.push_back(
+        {run.spec().name(), absl::StrFormat("%.1fM", static_cast<double>(run.n_params()) / 1e6),
+         LossText(epoch->train_loss), LossText(epoch->val_loss),
+         LossText(If(epoch->val_loss.has_value(), gap)),
+         absl::StrFormat("%.1f", run.timing().total_seconds()), target, run.id().substr(0, 12)});
+  }
+  return TableText(rows, "lrrrrrll");
+}
+
+}  // namespace verbatim
