@@ -91,8 +91,10 @@ absl::StatusOr<PreparedData> Decode(const Data& data, const std::vector<std::str
     return BadInput("data.records_sha256 is ", data.records_sha256(), ", but the data decodes to ",
                     digest, "; if you changed the data on purpose, update or remove that field");
   }
-  VERBATIM_RETURN_IF_ERROR(
-      store.Put(keys[source->index], {{std::string(kRecords), file.Pieces()}}));
+  const std::string& key = keys[source->index];
+  const Outputs outputs = {{std::string(kRecords), file.Pieces()}};
+  VERBATIM_RETURN_IF_ERROR(options.offline ? store.local().Put(key, outputs)
+                                           : store.Put(key, outputs));
   return PreparedData{std::move(records), std::move(digest), false};
 }
 

@@ -20,7 +20,7 @@ namespace verbatim {
 struct FetchOptions {
   // Searched at every depth. If empty, ${XDG_CACHE_HOME:-~/.cache}/verbatim/data.
   std::string data_directory;
-  // Download nothing.
+  // Use no network, not even for the remote cache.
   bool offline = false;
   // Called often during a download; `expected` is 0 if unknown. May be null.
   std::function<void(std::string_view name, uint64_t received, uint64_t expected)> progress;

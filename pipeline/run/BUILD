@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:code_digest.bzl", "verbatim_component")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
@@ -88,5 +88,30 @@ verbatim_component(
         "//pipeline/store:ledger",
         "//pipeline/train:trainer",
         "//third_party:abseil",
+    ],
+)
+
+cc_test(
+    name = "runner_test",
+    size = "small",
+    srcs = ["runner_test.cc"],
+    deps = [
+        ":run_records",
+        ":runner",
+        ":stored_runs",
+        "//base:code_digest",
+        "//base:registry",
+        "//base:safetensors",
+        "//base:sha256",
+        "//base/io:test_server",
+        "//base/io:test_support",
+        "//data:generated_text",
+        "//data:generated_text_proto",
+        "//data:text_proto",
+        "//models:gpt",
+        "//pipeline/result:manifest",
+        "//pipeline/spec:test_spec",
+        "//pipeline/store:maintenance",
+        "//third_party:gtest",
     ],
 )

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("@verbatim_cpu//:environment.bzl", "PREFIX")
 load("//tools:proto.bzl", "verbatim_proto_library")
 load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
@@ -203,5 +204,22 @@ verbatim_fuzz_test(
         "//base:sha256",
         "//base:status",
         "//third_party:abseil",
+    ],
+)
+
+cc_test(
+    name = "nginx_test",
+    size = "small",
+    srcs = ["nginx_test.cc"],
+    env = {"OPENSSL": PREFIX + "/bin/openssl"},
+    env_inherit = ["VERBATIM_NGINX"],
+    tags = ["manual"],
+    deps = [
+        ":cache_conformance",
+        ":remote_cache",
+        "//base/io:http",
+        "//base/io:test_server",
+        "//base/io:test_support",
+        "//third_party:gtest",
     ],
 )

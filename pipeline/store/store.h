@@ -24,7 +24,7 @@ namespace verbatim {
 struct StoreOptions {
   // If empty, ${XDG_CACHE_HOME:-~/.cache}/verbatim/store.
   std::string directory;
-  // No remote cache if its url is empty, as it must be when offline.
+  // No remote cache if its url is empty.
   RemoteOptions remote;
   // Gets the warnings of the store, the fetcher and the runner. If null, they go to stderr.
   std::function<void(std::string_view message)> warn;
