@@ -1,5 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 
+exports_files([".clang-tidy"])
+
 cc_binary(
     name = "verbatim",
     visibility = ["//visibility:public"],

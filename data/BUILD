@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:code_digest.bzl", "verbatim_component")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
@@ -72,5 +72,17 @@ verbatim_component(
         "//base:registry",
         "//base:status",
         "//numerics:random",
+    ],
+)
+
+cc_test(
+    name = "text_test",
+    srcs = ["text_test.cc"],
+    deps = [
+        ":dataset",
+        ":generated_text",
+        ":text",
+        "//base:registry",
+        "//third_party:gtest",
     ],
 )

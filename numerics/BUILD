@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:above_numerics"])
 
@@ -99,5 +99,43 @@ cc_library(
         ":parallel",
         "//numerics/isa:routines",
         "//third_party:abseil",
+    ],
+)
+
+cc_test(
+    name = "kernels_test",
+    srcs = ["kernels_test.cc"],
+    deps = [
+        ":attention",
+        ":buffer",
+        ":layer_norm",
+        ":matmul",
+        ":random",
+        ":reduce",
+        ":runtime",
+        "//numerics/isa:routines",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "scalars_test",
+    srcs = ["scalars_test.cc"],
+    deps = [
+        ":elementary",
+        ":random",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "runtime_test",
+    srcs = ["runtime_test.cc"],
+    deps = [
+        ":buffer",
+        ":parallel",
+        ":random",
+        ":runtime",
+        "//third_party:gtest",
     ],
 )

@@ -1,6 +1,16 @@
+load("@rules_shell//shell:sh_binary.bzl", "sh_binary")
+load(":clang_flags.bzl", "CLANG_FLAGS")
 load(":embed.bzl", "stamp_library")
 
 stamp_library(
     name = "stamp",
     visibility = ["//visibility:public"],
+)
+
+sh_binary(
+    name = "compile_commands",
+    srcs = ["compile_commands.sh"],
+    args = CLANG_FLAGS,
+    # Building the program generates the protos' headers.
+    data = ["//:verbatim"],
 )

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:above_numerics"])
 
@@ -38,4 +38,18 @@ cc_library(
         "//third_party:abseil",
     ],
     alwayslink = True,
+)
+
+cc_test(
+    name = "portable_ops_test",
+    srcs = ["portable_ops_test.cc"],
+    data = ["//docs:numerics.md"],
+    deps = [
+        ":dispatch",
+        ":portable_ops",
+        "//numerics:buffer",
+        "//numerics:runtime",
+        "//numerics/isa:routines",
+        "//third_party:gtest",
+    ],
 )

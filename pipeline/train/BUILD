@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:above_pipeline"])
 
@@ -93,5 +93,19 @@ cc_library(
         "//numerics:elementary",
         "//numerics:random",
         "//pipeline/spec:experiment_proto",
+    ],
+)
+
+cc_test(
+    name = "trainer_test",
+    srcs = ["trainer_test.cc"],
+    deps = [
+        ":sample",
+        ":trainer",
+        "//base:registry",
+        "//data:generated_text",
+        "//models:gpt",
+        "//pipeline/spec",
+        "//third_party:gtest",
     ],
 )

@@ -1,0 +1,293 @@
+// Each portable op, forward and backward, against stock LibTorch in float64.
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Reduction.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/addmm.h>
+#include <ATen/ops/allclose.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cross_entropy_loss.h>
+#include <ATen/ops/dropout.h>
+#include <ATen/ops/embedding.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/layer_norm.h>
+#include <ATen/ops/scaled_dot_product_attention.h>
+
+#include <cstdint>
+#include <fstream>
+#include <functional>
+#include <limits>
+#include <numbers>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "numerics/buffer.h"
+#include "numerics/isa/routines.h"
+#include "numerics/runtime.h"
+#include "numerics/torch/op_call.h"
+#include "numerics/torch/portable_scope.h"
+
+namespace verbatim::numerics {
+namespace {
+
+using ::testing::HasSubstr;
+using Tensors = std::vector<at::Tensor>;
+using Function = std::function<at::Tensor(const Tensors&)>;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+at::Tensor Random(at::IntArrayRef shape, float range = 2) {
+  static uint32_t draw = 0;
+  at::Tensor tensor = at::empty(shape);
+  RandomStream({.draw = ++draw}).FillUniform(-range, range, Values(tensor));
+  return tensor;
+}
+
+at::Tensor Indices(at::IntArrayRef shape, int64_t bound) {
+  return Random(shape, 1).abs().mul(bound).to(at::kLong).clamp_max(bound - 1);
+}
+
+// The same values, with no stride of one.
+at::Tensor Strided(const at::Tensor& tensor) {
+  if (tensor.dim() == 0) return tensor.clone();
+  std::vector<int64_t> shape = tensor.transpose(0, -1).sizes().vec();
+  shape.push_back(2);
+  return tensor.new_empty(shape).select(-1, 1).transpose(0, -1).copy_(tensor);
+}
+
+// The output, then the gradient of each input.
+Tensors Differentiate(const Function& function, const Tensors& inputs, const at::Tensor& grad) {
+  Tensors leaves;
+  for (const at::Tensor& input : inputs) leaves.push_back(input.detach().requires_grad_());
+  Tensors results = {function(leaves)};
+  results[0].backward(grad);
+  for (const at::Tensor& leaf : leaves) results.push_back(leaf.grad());
+  return results;
+}
+
+// An error may be `ulps` float32 roundings of the largest finite value. Where the exact result is
+// infinite or NaN, ours must be too.
+void ExpectClose(const at::Tensor& ours, const at::Tensor& exact, double ulps) {
+  ASSERT_EQ(ours.sizes(), exact.sizes());
+  if (exact.numel() == 0) return;
+  const double bound = ulps * 0x1p-24 * exact.nan_to_num(0, 0, 0).abs().max().item<double>();
+  EXPECT_TRUE(at::allclose(ours.to(at::kDouble), exact, 0, bound, /*equal_nan=*/true))
+      << "off by " << (ours - exact).abs().max().item<double>() << ", allowed " << bound;
+}
+
+void Check(const Function& function, const Tensors& inputs, double ulps = 16) {
+  PoisonNewBuffers(true);
+  SetThreads(3);
+  Tensors doubles;
+  Tensors strided;
+  for (const at::Tensor& input : inputs) {
+    doubles.push_back(input.to(at::kDouble));
+    strided.push_back(Strided(input));
+  }
+  const at::Tensor grad = Random(function(doubles).sizes());
+  const Tensors exact = Differentiate(function, doubles, grad.to(at::kDouble));
+  const auto portably = [&](const Tensors& arguments, const at::Tensor& output_grad) {
+    const PortableScope scope(RandomAddress{});
+    return Differentiate(function, arguments, output_grad);
+  };
+  const Tensors plain = portably(inputs, grad);
+  const Tensors from_strided = portably(strided, Strided(grad));
+  for (size_t i = 0; i < exact.size(); ++i) {
+    SCOPED_TRACE(testing::Message() << "result " << i << " of shape " << exact[i].sizes());
+    ExpectClose(plain[i], exact[i], ulps);
+    ExpectClose(from_strided[i], plain[i].to(at::kDouble), 0);
+  }
+}
+
+at::Tensor With(const at::Tensor& tensor, int64_t index, double value) {
+  tensor.view(-1)[index].fill_(value);
+  return tensor;
+}
+
+TEST(PortableOps, Products) {
+  const Function mm = [](const Tensors& x) { return x[0].mm(x[1]); };
+  Check(mm, {Random({1, 1}), Random({1, 1})});
+  Check(mm, {Random({37, 801}), Random({801, 203})}, 32);
+  Check(mm, {Random({3, 0}), Random({0, 5})});
+  Check(mm, {With(Random({7, 5}), 8, kInfinity), Random({5, 19})});
+  const Function addmm = [](const Tensors& x) { return at::addmm(x[0], x[1], x[2]); };
+  Check(addmm, {Random({23}), Random({131, 17}), Random({17, 23})});
+  Check(addmm, {With(Random({5, 1}), 2, -kInfinity), Random({5, 3}), Random({3, 9})});
+  Check([](const Tensors& x) { return x[0].bmm(x[1]); },
+        {Random({5, 47, 33}), Random({5, 33, 51})});
+}
+
+TEST(PortableOps, AddmmIsMmThenAdd) {
+  const Tensors x = {Random({33}), Random({13, 900}), Random({900, 33})};
+  const auto both = [&] {
+    const PortableScope scope(RandomAddress{});
+    return Tensors{at::addmm(x[0], x[1], x[2]), x[1].mm(x[2]) + x[0]};
+  }();
+  EXPECT_TRUE(both[0].equal(both[1]));
+}
+
+TEST(PortableOps, Attention) {
+  for (const bool causal : {false, true}) {
+    // Copies, since LibTorch takes another route for features that are not contiguous.
+    const Function attend = [=](const Tensors& x) {
+      return at::scaled_dot_product_attention(x[0].contiguous(), x[1].contiguous(),
+                                              x[2].contiguous(), {}, 0, causal);
+    };
+    Check(attend, {Random({2, 3, 101, 9}), Random({2, 3, 101, 9}), Random({2, 3, 101, 9})}, 32);
+    Check(attend, {Random({1, 2, 7, 5}), Random({1, 2, 53, 5}), Random({1, 2, 53, 5})}, 32);
+    Check(attend, {Random({1, 1, 53, 3}), Random({1, 1, 5, 3}), Random({1, 1, 5, 3})}, 32);
+  }
+}
+
+TEST(PortableOps, AttentionDoesNotHideAnInfinity) {
+  const at::Tensor finite = Random({1, 1, 4, 3});
+  const at::Tensor values = With(Random({1, 1, 4, 3}), 0, kInfinity);
+  const at::Tensor ours = [&] {
+    const PortableScope scope(RandomAddress{});
+    return at::scaled_dot_product_attention(finite, finite, values, {}, 0, true);
+  }();
+  const at::Tensor keys = finite.to(at::kDouble);
+  ExpectClose(
+      ours, at::scaled_dot_product_attention(keys, keys, values.to(at::kDouble), {}, 0, true), 16);
+}
+
+TEST(PortableOps, Gelu) {
+  const Function gelu = [](const Tensors& x) { return at::gelu(x[0]); };
+  Check(gelu, {Random({301, 67}, 1)}, 8);
+  Check(gelu, {Random({1003}, 15)}, 8);
+  Check(gelu, {With(With(Random({9}), 1, -kInfinity), 2, -1e30)}, 8);
+}
+
+TEST(PortableOps, GeluKeepsItsRelativeAccuracyInTheTail) {
+  const at::Tensor x = Random({5000}, 8);
+  const at::Tensor ours = at::empty({5000});
+  ActiveRoutines().gelu(5000, Data(x), Data(ours));
+  const at::Tensor exact = x.to(at::kDouble).mul(-1 / std::numbers::sqrt2).erfc() * x / 2;
+  EXPECT_LT(((ours - exact) / exact).abs().max().item<double>(), 3e-6);
+}
+
+TEST(PortableOps, Softmax) {
+  for (const int64_t dim : {0, -1}) {
+    for (const Function& function :
+         {Function([=](const Tensors& x) { return x[0].softmax(dim); }),
+          Function([=](const Tensors& x) { return x[0].log_softmax(dim); })}) {
+      Check(function, {Random({129, 3, 67}, 5)});
+      Check(function, {Random({5, 17}, 5).add(1e4)});
+      Check(function, {With(With(Random({5, 17}), 3, -kInfinity), 40, kInfinity)});
+    }
+  }
+}
+
+TEST(PortableOps, LayerNorm) {
+  const Function affine = [](const Tensors& x) { return at::layer_norm(x[0], {37}, x[1], x[2]); };
+  Check(affine, {Random({7, 131, 37}), Random({37}), Random({37})});
+  const Function bare = [](const Tensors& x) { return at::layer_norm(x[0], {3, 5}); };
+  Check(bare, {Random({4, 3, 5})});
+  Check(bare, {With(Random({4, 3, 5}), 17, kInfinity)});
+}
+
+TEST(PortableOps, SumsAndMeans) {
+  for (const std::vector<int64_t>& dims : {std::vector<int64_t>{0}, {1}, {-1}, {0, 2}, {1, 2}}) {
+    Check([&](const Tensors& x) { return x[0].sum(dims, true); }, {Random({131, 5, 77})});
+    Check([&](const Tensors& x) { return x[0].mean(dims); },
+          {With(Random({3, 5, 7}), 9, kInfinity)});
+  }
+  Check([](const Tensors& x) { return x[0].sum(); }, {Random({301, 333}).add(1)});
+  Check([](const Tensors& x) { return x[0].mean(); }, {Random({})});
+}
+
+TEST(PortableOps, CrossEntropy) {
+  const at::Tensor targets = With(Indices({203}, 19), 5, -100);
+  for (const int64_t reduction : {at::Reduction::None, at::Reduction::Mean, at::Reduction::Sum}) {
+    const Function loss = [&](const Tensors& x) {
+      return at::cross_entropy_loss(x[0], targets, {}, reduction);
+    };
+    Check(loss, {Random({203, 19}, 6)});
+    Check(loss, {With(Random({203, 19}), targets[0].item<int64_t>(), -kInfinity)});
+  }
+}
+
+TEST(PortableOps, Embedding) {
+  const at::Tensor indices = Indices({13, 41}, 301);
+  Check([&](const Tensors& x) { return at::embedding(x[0], indices, /*padding_idx=*/7); },
+        {With(Random({301, 131}), 200, kInfinity)});
+}
+
+TEST(PortableOps, Arithmetic) {
+  Check([](const Tensors& x) { return (((x[0] + x[1]) * x[0]) - x[2]).div(x[1].neg() - 3); },
+        {With(Random({201, 177}), 5, kInfinity), Random({201, 177}), Random({177})});
+}
+
+TEST(PortableOps, AdamWFollowsItsDefinition) {
+  const at::Tensor weight = Random({1001});
+  const at::Tensor mean = weight.new_zeros({1001});
+  const at::Tensor square = mean.clone();
+  at::Tensor w = weight.to(at::kDouble);
+  at::Tensor m = mean.to(at::kDouble);
+  at::Tensor v = m.clone();
+  for (int step = 0; step < 5; ++step) {
+    const at::Tensor grad = With(Random({1001}), 0, 0);
+    ActiveRoutines().adamw(1001, {0.5F, 0.125F, 0.75F, 0.25F, 2, 0x1p-20F, 0.875F, 0.25F},
+                           Data(grad), Data(weight), Data(mean), Data(square));
+    const at::Tensor g = grad.to(at::kDouble) / 2;
+    m = (m * 0.875) + (g * 0.125);
+    v = (v * 0.75) + (g * g * 0.25);
+    w = (w * 0.875) - (m * 0.25 / ((v.sqrt() * 2) + 0x1p-20));
+  }
+  ExpectClose(weight, w, 8);
+}
+
+TEST(PortableOps, DropoutDependsOnItsAddressAlone) {
+  const at::Tensor ones = Random({101, 99}).fill_(1);
+  const auto masks = [](const at::Tensor& x, uint64_t step) {
+    const PortableScope scope(RandomAddress{.step = step});
+    return Tensors{at::dropout(x, 0.25, true), at::dropout(x, 0.25, true)};
+  };
+  const Tensors first = masks(ones, 1);
+  EXPECT_NEAR(first[0].eq(0).sum().item<double>() / 9999, 0.25, 0.02);
+  EXPECT_NEAR(first[0].mean().item<double>(), 1, 0.03);
+  EXPECT_TRUE(first[0].equal(masks(Strided(ones), 1)[0]));
+  EXPECT_FALSE(first[0].equal(first[1]));
+  EXPECT_FALSE(first[0].equal(masks(ones, 2)[0]));
+}
+
+std::string Refusal(const std::function<void()>& body) {
+  try {
+    const PortableScope scope(RandomAddress{});
+    body();
+  } catch (const RefusedOp& refusal) {
+    return refusal.what();
+  }
+  return "not refused";
+}
+
+TEST(PortableScope, RefusesByOpTypeAndArgument) {
+  const at::Tensor x = Random({3, 3});
+  const at::Tensor doubles = x.to(at::kDouble);
+  EXPECT_THAT(Refusal([&] { x.lgamma(); }), HasSubstr("aten::lgamma has no portable kernel"));
+  EXPECT_THAT(Refusal([&] { x.add(x, 2); }), HasSubstr("aten::add.Tensor with alpha"));
+  EXPECT_THAT(Refusal([&] { doubles.mm(doubles); }), HasSubstr("aten::mm on Double"));
+  EXPECT_THAT(Refusal([&] { x.to(at::kLong); }), HasSubstr("from floats to integers"));
+  EXPECT_THAT(Refusal([&] { at::gelu(x, "tanh"); }), HasSubstr("tanh"));
+  EXPECT_THAT(Refusal([&] { at::arange(0.0, 1.0, 0.1); }), HasSubstr("aten::arange"));
+  EXPECT_NO_THROW(x.lgamma());  // The scope has ended.
+}
+
+TEST(PortableScope, RefusesInTheBackwardPassToo) {
+  const at::Tensor y = Random({3}).requires_grad_().lgamma().sum();
+  EXPECT_THAT(Refusal([&] { y.backward(); }), HasSubstr("aten::digamma"));
+}
+
+TEST(PortableScope, TheDocsListEveryOp) {
+  std::stringstream docs;
+  docs << std::ifstream("docs/numerics.md").rdbuf();
+  for (const std::string& op : PortableOps()) {
+    EXPECT_NE(docs.str().find("`" + op + "`"), std::string::npos) << op;
+  }
+}
+
+}  // namespace
+}  // namespace verbatim::numerics
