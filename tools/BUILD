@@ -1,4 +1,3 @@
-load("@rules_shell//shell:sh_binary.bzl", "sh_binary")
 load(":clang_flags.bzl", "CLANG_FLAGS")
 load(":embed.bzl", "stamp_library")
 

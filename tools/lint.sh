@@ -13,7 +13,7 @@ check() {
 }
 
 check '\.(cc|h|inc)$' "$lint/clang-format" --dry-run -Werror
-check '(^|/)(BUILD|WORKSPACE)$|\.bzl$' "$lint/buildifier" -mode=check -lint=warn -warnings=-native-sh-binary,-native-sh-test,-native-cc-common,-native-cc-info
+check '(^|/)(BUILD|WORKSPACE)$|\.bzl$' "$lint/buildifier" -mode=check -lint=warn
 check '\.sh$|^bazel$|/run$' "$lint/shellcheck"
 check '\.py$' "$lint/ruff" format --check --quiet
 check '\.py$' "$lint/ruff" check --quiet
