@@ -1,6 +1,5 @@
 """clang-tidy as a cached action on each source file:  ./bazel build --config=tidy //..."""
 
-load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("@verbatim_lint//:environment.bzl", LINT = "PREFIX")
 load(":clang_flags.bzl", "CLANG_FLAGS")
 
