@@ -1,4 +1,5 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
 package(default_visibility = ["//:above_pipeline"])
 
@@ -28,5 +29,43 @@ cc_library(
         "//pipeline/spec:identity",
         "//pipeline/spec:textproto",
         "//pipeline/trace",
+    ],
+)
+
+cc_library(
+    name = "test_bundle",
+    testonly = True,
+    hdrs = ["test_bundle.h"],
+    deps = [
+        ":bundle",
+        ":tar",
+        "//base:sha256",
+        "//pipeline/result:manifest",
+        "//pipeline/spec:identity",
+        "//pipeline/spec:test_spec",
+    ],
+)
+
+cc_test(
+    name = "bundle_test",
+    size = "small",
+    srcs = ["bundle_test.cc"],
+    deps = [
+        ":bundle",
+        ":test_bundle",
+        "//base/io:file",
+        "//third_party:gtest",
+    ],
+)
+
+verbatim_fuzz_test(
+    name = "bundle_fuzz",
+    size = "small",
+    srcs = ["bundle_fuzz.cc"],
+    runs = 2000,
+    deps = [
+        ":bundle",
+        ":test_bundle",
+        "//base/io:file",
     ],
 )

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "arguments",
@@ -127,7 +127,6 @@ cc_library(
         "//pipeline/result:manifest",
         "//pipeline/run:runner",
         "//pipeline/spec",
-        "//pipeline/spec:identity",
         "//pipeline/store:maintenance",
         "//pipeline/trace",
         "//pipeline/trace:compare",
@@ -155,4 +154,14 @@ cc_library(
         "//third_party:abseil",
     ],
     alwayslink = True,
+)
+
+cc_test(
+    name = "arguments_test",
+    size = "small",
+    srcs = ["arguments_test.cc"],
+    deps = [
+        ":arguments",
+        "//third_party:gtest",
+    ],
 )

@@ -17,7 +17,6 @@
 #include "pipeline/report/citation.h"
 #include "pipeline/report/run_report.h"
 #include "pipeline/report/text.h"
-#include "pipeline/spec/identity.h"
 #include "pipeline/spec/spec.h"
 
 namespace verbatim {
@@ -39,7 +38,7 @@ absl::Status ListCommand(Invocation& call) {
   std::string json;
   for (const auto& [name, text] : BuiltIn().experiments) {
     VERBATIM_ASSIGN_OR_RETURN(const Experiment spec, ParseSpec(text, name + ".textproto"));
-    const std::string id = spec.data().has_records_sha256() ? ExperimentId(spec) : "";
+    VERBATIM_ASSIGN_OR_RETURN(const std::string id, IdWithoutFiles(call, spec));
     listed.insert(id);
     rows.push_back({name, id.empty() ? "-" : id.substr(0, 12),
                     id.empty()            ? "-"
@@ -84,7 +83,8 @@ absl::Status ShowCommand(Invocation& call) {
   VERBATIM_ASSIGN_OR_RETURN(const Subject subject,
                             FindSubject(call, flags.words().front(), call.Overrides()));
   if (flags.Has("spec")) {
-    Print(PrintSpec(subject.spec));
+    // These escapes are also the text format's own.
+    Print(Printable(PrintSpec(subject.spec), "\n"));
     return absl::OkStatus();
   }
   const Recording* shown = Fullest(subject);

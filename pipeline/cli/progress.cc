@@ -53,7 +53,7 @@ void Progress::Step(const Trainer& trainer, const StepTimes& times) {
   }
   if (log_every_ == 0 && steps_seen_ == kStepsBeforeEstimate && step < LastStep(trainer)) {
     Say(absl::StrCat("This will take about ", DurationText(SecondsLeft(trainer)),
-                     ", and validation besides."));
+                     " plus validation."));
   }
   if (step % plan.steps_per_epoch() == 0) {
     const EpochSummary epoch = EpochUpTo(trainer.curve(), step, plan.steps_per_epoch());

@@ -88,8 +88,8 @@ absl::StatusOr<Experiment> SpecOfId(Invocation& call, const std::string& prefix)
   std::map<std::string, Experiment> specs;
   for (const auto& [name, text] : BuiltIn().experiments) {
     VERBATIM_ASSIGN_OR_RETURN(const Experiment spec, ParseBuiltIn(name, {}));
-    if (!spec.data().has_records_sha256()) continue;
-    if (const std::string id = ExperimentId(spec); id.starts_with(prefix)) specs.emplace(id, spec);
+    VERBATIM_ASSIGN_OR_RETURN(const std::string id, IdWithoutFiles(call, spec));
+    if (id.starts_with(prefix)) specs.emplace(id, spec);
   }
   VERBATIM_ASSIGN_OR_RETURN(const auto pins, ListPins(call.arguments().Text("pins")));
   for (const PinFile& pin : pins) {
@@ -151,6 +151,14 @@ absl::StatusOr<Subject> LoadSubject(Invocation& call, const std::string& argumen
                               ParseSpec(PrintSpec(subject.spec), argument, overrides));
   }
   return subject;
+}
+
+absl::StatusOr<std::string> IdWithoutFiles(Invocation& call, const Experiment& spec) {
+  if (spec.data().has_records_sha256()) return ExperimentId(spec);
+  if (!spec.data().source().empty()) return "";
+  VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
+  VERBATIM_ASSIGN_OR_RETURN(const Experiment resolved, ResolveSpec(spec, *store, call.fetch()));
+  return ExperimentId(resolved);
 }
 
 absl::Status Identify(Invocation& call, Subject& subject) {

@@ -49,6 +49,9 @@ struct Subject {
 absl::StatusOr<Subject> LoadSubject(Invocation& call, const std::string& argument,
                                     const std::vector<std::string>& overrides);
 
+// Empty if computing the id would need source files.
+absl::StatusOr<std::string> IdWithoutFiles(Invocation& call, const Experiment& spec);
+
 // Resolves the spec, which may need its data, and adds the id and its pins.
 absl::Status Identify(Invocation& call, Subject& subject);
 

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:above_pipeline"])
 
@@ -54,5 +54,21 @@ cc_library(
         "//base:array",
         "//pipeline/spec",
         "//pipeline/spec:schema",
+    ],
+)
+
+cc_test(
+    name = "report_test",
+    size = "small",
+    srcs = ["report_test.cc"],
+    deps = [
+        ":citation",
+        ":curve",
+        ":difference",
+        ":run_report",
+        ":text",
+        "//base:array",
+        "//pipeline/spec:test_spec",
+        "//third_party:gtest",
     ],
 )

@@ -1,5 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:proto.bzl", "verbatim_proto_library")
+load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
 package(default_visibility = ["//:above_pipeline"])
 
@@ -124,5 +125,17 @@ cc_test(
         ":schema",
         ":test_spec",
         "//third_party:gtest",
+    ],
+)
+
+verbatim_fuzz_test(
+    name = "spec_fuzz",
+    size = "small",
+    srcs = ["spec_fuzz.cc"],
+    runs = 20000,
+    deps = [
+        ":identity",
+        ":spec",
+        ":test_spec",
     ],
 )

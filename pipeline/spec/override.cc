@@ -1,6 +1,5 @@
 #include "pipeline/spec/override.h"
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 
@@ -66,6 +65,10 @@ void DropOtherExtensions(Message& message, const FieldDescriptor& chosen) {
 
 absl::Status Assign(Message& message, const FieldDescriptor& field, std::string_view value) {
   const bool is_text = field.cpp_type() == FieldDescriptor::CPPTYPE_STRING;
+  if (is_text && value.empty()) {
+    message.GetReflection()->ClearField(&message, &field);
+    return absl::OkStatus();
+  }
   const bool as_in_spec = value.starts_with('"') || (field.is_repeated() && value.starts_with('['));
   const std::string written =
       is_text && !as_in_spec ? absl::StrCat("\"", absl::CEscape(value), "\"") : std::string(value);

@@ -107,6 +107,7 @@ TEST(OverrideTest, SetsFieldsByPath) {
   }
   EXPECT_EQ(text.find("at_most"), std::string::npos);
   EXPECT_EQ(text.find("generated_text"), std::string::npos);
+  EXPECT_FALSE(TestSpec({"data.records_sha256="}).data().has_records_sha256());
   EXPECT_TRUE(ParseSpec(Edited("seed: 1", ""), "a", std::vector<std::string>{"seed=0"}).ok());
 }
 

@@ -1,5 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:proto.bzl", "verbatim_proto_library")
+load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
 package(default_visibility = ["//:above_pipeline"])
 
@@ -62,5 +63,18 @@ cc_test(
         ":trace",
         "//pipeline/spec:test_spec",
         "//third_party:gtest",
+    ],
+)
+
+verbatim_fuzz_test(
+    name = "trace_fuzz",
+    size = "small",
+    srcs = ["trace_fuzz.cc"],
+    runs = 20000,
+    deps = [
+        ":compare",
+        ":trace",
+        "//pipeline/spec:identity",
+        "//pipeline/spec:test_spec",
     ],
 )

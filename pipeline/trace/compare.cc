@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -105,9 +106,10 @@ Comparison CompareCurves(const Curve& expected, const Curve& actual, double tole
                           ". Up to step %d the curve is within the tolerance of %g (at most %.2g).",
                           expected.step_size(), tolerance, largest);
   } else {
-    absl::StrAppendFormat(&comparison.summary,
-                          ". The curve leaves the tolerance of %g at step %d (by up to %.2g).",
-                          tolerance, comparison.first_outside_tolerance, largest);
+    absl::StrAppendFormat(
+        &comparison.summary, ". The curve leaves the tolerance of %g at step %d%s.", tolerance,
+        comparison.first_outside_tolerance,
+        std::isfinite(largest) ? absl::StrFormat(" (by up to %.2g)", largest) : "");
   }
   return comparison;
 }

@@ -1,0 +1,166 @@
+// run, id, list, sample, data and store, and the command line itself.
+
+#include <csignal>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "base/sha256.h"
+#include "gtest/gtest.h"
+#include "tests/cli/program.h"
+
+namespace verbatim {
+namespace {
+
+using RunTest = ProgramTest;
+
+TEST_F(RunTest, StopsResumesAndThenAnswersFromTheCache) {
+  const std::string stopped = Shell("verbatim run tiny.textproto --json --stop_after 5").out;
+  EXPECT_EQ(Field(stopped, "result"), "null");
+  EXPECT_EQ(Field(stopped, "steps_done"), "5");
+  EXPECT_EQ(Field(stopped, "final_val_loss"), "null");
+
+  const Finished resumed = Shell("verbatim run tiny.textproto --json --out out --log_every 4");
+  EXPECT_EQ(Field(resumed.out, "steps_computed"), "7");
+  EXPECT_EQ(Field(resumed.out, "name"), "tiny");
+  const std::vector<std::string> log = absl::StrSplit(resumed.err, '\n', absl::SkipEmpty());
+  ASSERT_EQ(log.size(), 3U) << resumed.err;
+  EXPECT_EQ(Field(log[1], "step") + " " + Field(log[1], "epoch"), "8 2");
+  EXPECT_EQ(Field(log[2], "val_loss"), Field(resumed.out, "final_val_loss"));
+
+  const std::string result = Field(resumed.out, "result");
+  const std::string manifest = Shell("cd out && sha256sum metrics.csv model.safetensors").out;
+  EXPECT_EQ(Read("out/manifest.sha256"), manifest);
+  EXPECT_EQ(Sha256(manifest), result);
+  for (const char* key : {"model_name", "n_params", "device", "train_losses", "val_losses",
+                          "val_accuracies", "epoch_times", "total_time_s", "final_train_loss"}) {
+    EXPECT_FALSE(Has(Field(Read("out/results.json"), key), "null")) << key;
+  }
+
+  const Finished hit = Shell("verbatim run out/spec.textproto");
+  EXPECT_TRUE(Has(hit.out, result));
+  EXPECT_TRUE(Has(hit.out, "no step computed"));
+  const Finished again =
+      Shell("VERBATIM_ISA=scalar LC_ALL=de_DE.UTF-8 verbatim run tiny.textproto --json --rerun");
+  EXPECT_EQ(Field(again.out, "steps_computed"), "12");
+  EXPECT_EQ(Field(again.out, "result"), result);
+  EXPECT_EQ(Field(again.out, "state"), Field(resumed.out, "state"));
+  EXPECT_TRUE(Has(again.err, "\nepoch 2/2  train "));
+  EXPECT_FALSE(Has(again.err, "\r"));
+}
+
+TEST_F(RunTest, EveryBitOfTheSeedCountsAndZeroIsASeed) {
+  for (int bit = 0; bit <= 64; ++bit) {
+    const std::string seed = absl::StrCat("seed: ", bit == 64 ? 0 : uint64_t{1} << bit);
+    Write(absl::StrCat("bit", bit), Edited(std::string(kTinySpec), "seed: 1", seed));
+  }
+  std::set<std::string> ids;
+  std::set<std::string> states;
+  for (const std::string& line : Shell("verbatim run bit* --stop_after 1 --json").Lines()) {
+    ids.insert(Field(line, "id"));
+    states.insert(Field(line, "state"));
+  }
+  EXPECT_EQ(ids.size(), 65U);
+  EXPECT_EQ(states.size(), 65U);
+}
+
+TEST_F(RunTest, HowASpecIsWrittenKeepsItsId) {
+  const std::string reordered = Edited(std::string(kTinySpec), "seed: 1\n", "") + "seed: 1\n";
+  Write("windows", "\ufeff" + absl::StrReplaceAll(reordered, {{"\n", " # note\r\n"}}));
+  Write("defaults", absl::StrCat(kTinySpec, "name: 'x' split_seed: 42 validation {}"));
+  Write("other", absl::StrCat(kTinySpec, "split_seed: 43"));
+  // As under `bazel run`, which starts the program elsewhere.
+  const std::vector<std::string> ids = Shell(
+                                           "export BUILD_WORKING_DIRECTORY=$PWD; cd /; "
+                                           "verbatim id tiny.textproto windows defaults other")
+                                           .Lines();
+  ASSERT_EQ(ids.size(), 4U);
+  EXPECT_TRUE(IsSha256(ids[0]));
+  EXPECT_EQ(ids[1], ids[0]);
+  EXPECT_EQ(ids[2], ids[0]);
+  EXPECT_NE(ids[3], ids[0]);
+}
+
+TEST_F(RunTest, OneFailureLosesNoOtherRun) {
+  Write("bad", Edited(std::string(kTinySpec), "layers: 1", "layers: 0"));
+  Write("diverges", Edited(std::string(kTinySpec), "0.01", "1e30"));
+  Write("odd", absl::StrCat(kTinySpec, R"(name: "../\x1b[2J" target {metric: "loss" at_most: 0})"));
+  const Finished all = Shell("verbatim run bad nonesuch diverges odd --epochs 3 --out out", 1);
+  EXPECT_TRUE(Has(all.err, "bad:2:26: model.[verbatim.gpt].layers is 0"));
+  EXPECT_TRUE(Has(all.err, "\n  quickstart\n"));
+  EXPECT_TRUE(Has(all.err, "epoch 3/3"));
+  EXPECT_TRUE(Has(all.err, "3 of 4 experiments failed"));
+  EXPECT_TRUE(Has(all.Lines().back(), "missed"));
+  EXPECT_FALSE(Has(all.out + all.err, "\x1b"));
+  EXPECT_EQ(Field(Read("out/_____2J/results.json"), "name"), "../\x1b[2J");
+}
+
+TEST_F(RunTest, SignalsCheckpointFirst) {
+  const std::string run = "exec verbatim run tiny.textproto --epochs 100000 --json";
+  std::string done = "0";
+  for (const int signal : {SIGINT, SIGTERM}) {
+    const pid_t process = Start(run + " --log_every 1");
+    AwaitStderr(process, "step_ms");
+    kill(process, signal);
+    const Finished stopped = Wait(process);
+    EXPECT_EQ(stopped.status, 1);
+    EXPECT_EQ(Field(stopped.out, "resumed_from"), done);
+    done = Field(stopped.out, "steps_done");
+    EXPECT_TRUE(Has(stopped.err, "interrupted after step " + done));
+  }
+  const std::string to_next = absl::StrCat(" --stop_after ", std::stoi(done) + 1);
+  const std::string resumed = Shell(run + to_next).out;
+  EXPECT_EQ(Field(resumed, "steps_computed"), "1");
+  EXPECT_EQ(Field(resumed, "state"), Field(Shell(run + to_next + " --store new").out, "state"));
+}
+
+TEST_F(RunTest, SamplesAreSeeded) {
+  EXPECT_TRUE(Has(Shell("verbatim sample tiny.textproto", 1).err, "verbatim run tiny.textproto"));
+  const std::string id = Field(Shell("verbatim run tiny.textproto --json").out, "id");
+  const std::string sample = "verbatim sample " + id.substr(0, 6) + " --prompt the --tokens 40";
+  const std::string text = Shell(sample).out;
+  EXPECT_TRUE(text.starts_with("the") && text.size() == 44) << text;
+  EXPECT_EQ(Shell(sample + " --threads 3").out, text);
+  EXPECT_NE(Shell(sample + " --seed 1").out, text);
+}
+
+TEST_F(RunTest, BadUsageSaysWhatIsAllowed) {
+  EXPECT_TRUE(Has(Shell("verbatim frob", 2).err, "run, list, id"));
+  EXPECT_TRUE(Has(Shell("verbatim run quickstart --stop 1", 2).err, "--stop_after"));
+  EXPECT_TRUE(Has(Shell("VERBATIM_ISA=mmx verbatim list", 2).err, "scalar"));
+  EXPECT_TRUE(Has(Shell("verbatim store gc --help").out, "Examples:\n  verbatim store gc"));
+  EXPECT_TRUE(Has(Shell("verbatim list >/dev/full", 1).err, "standard output"));
+  Shell("cp tiny.textproto spec.textproto; verbatim run spec.textproto --out .", 2);
+  EXPECT_EQ(Read("spec.textproto"), kTinySpec);
+}
+
+TEST_F(RunTest, DataIsFoundByItsHashOrMissedByName) {
+  const std::string text = "To be, or not to be.";
+  Write("own",
+        Edited(std::string(kTinySpec), "[verbatim.generated_text] { context: 8 characters: 500 }",
+               "[verbatim.text] { context: 8 } source { file { name: 'a.txt' sha256: '" +
+                   Sha256(text) + "' } }"));
+  Shell("mkdir data");
+  EXPECT_TRUE(Has(Shell("verbatim id own --data_dir data", 2).err, Sha256(text)));
+  Write("data/renamed", text);
+  EXPECT_TRUE(
+      Has(Shell("VERBATIM_DATA_DIR=data verbatim data fetch own").out, "found data/renamed"));
+  EXPECT_TRUE(Has(Shell("verbatim list --json").out, R"("name": "quickstart")"));
+}
+
+TEST_F(RunTest, StoreIsCheckedAndShrunkAroundPins) {
+  Shell("verbatim pin tiny.textproto --pins pins");
+  EXPECT_TRUE(Has(Shell("verbatim store gc --max_size 0 --dry_run").out, "would remove run."));
+  EXPECT_TRUE(Has(Shell("verbatim store gc --max_size 0 --pins pins").out, "spared 1 pinned"));
+  EXPECT_EQ(Field(Shell("verbatim run tiny.textproto --json").out, "steps_computed"), "0");
+  Shell("for blob in store/v1/blobs/*; do rm $blob; echo x >$blob; done");
+  EXPECT_TRUE(Has(Shell("verbatim store check", 1).out, "damaged: "));
+  EXPECT_TRUE(Has(Shell("verbatim store check --repair").out, "removed: "));
+}
+
+}  // namespace
+}  // namespace verbatim
