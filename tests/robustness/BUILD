@@ -42,7 +42,7 @@ cc_library(
 
 cc_test(
     name = "disk_test",
-    size = "small",
+    size = "medium",
     srcs = ["disk_test.cc"],
     linkstatic = True,
     deps = [

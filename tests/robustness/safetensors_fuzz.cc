@@ -33,7 +33,7 @@ std::vector<std::string> FuzzSeeds() {
   return {SafetensorsFile({}).Bytes(),
           SafetensorsFile({{"w", Array::Of<float>({1, 2, 3, 4, 5, 6}, {2, 3})},
                            {"step", Array::Of<int64_t>({7}, {})},
-                           {"none", Array::Of<uint16_t>({}, {0, 4})},
+                           {"none", Array{DType::kUint16, {0, 4}, "", nullptr}},
                            {"text", Array::Of<uint8_t>({1, 2, 3}, {3})}})
               .Bytes()};
 }
