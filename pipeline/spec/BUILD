@@ -4,6 +4,8 @@ load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
 package(default_visibility = ["//:above_pipeline"])
 
+exports_files(["frozen_fields.txt"])
+
 verbatim_proto_library(
     name = "experiment_proto",
     src = "experiment.proto",
@@ -87,7 +89,7 @@ cc_library(
     ],
 )
 
-# A valid spec, linked with every shipped config and none of their code.
+# A valid spec, linked with a few configs and none of their code.
 cc_library(
     name = "test_spec",
     testonly = True,
@@ -116,13 +118,8 @@ cc_test(
     name = "identity_test",
     size = "small",
     srcs = ["identity_test.cc"],
-    data = [
-        "frozen_fields.txt",
-        "//docs:spec.md",
-    ],
     deps = [
         ":identity",
-        ":schema",
         ":test_spec",
         "//third_party:gtest",
     ],

@@ -89,6 +89,7 @@ std::string NameFromFile(std::string_view file_name) {
 absl::StatusOr<Experiment> ParseSpec(std::string_view text, std::string_view file_name,
                                      std::span<const std::string> overrides) {
   if (text.size() > kMaxSpecBytes) return BadInput(file_name, ": a spec may be 1 MiB at most");
+  if (text.empty() && overrides.empty()) return BadInput(file_name, ": the file is empty");
   Experiment spec;
   TextFormat::ParseInfoTree places;
   if (const absl::Status status = ParseTextproto(text, spec, &places); !status.ok()) {

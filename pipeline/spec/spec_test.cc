@@ -66,6 +66,8 @@ TEST(SpecTest, RefusesWhatIsNoSpec) {
   ExpectRefused(std::string_view("\xff\xfes\0e\0", 6), {}, "a.textproto:1:1", "UTF-16");
   ExpectRefused(std::string_view("s\0e\0", 4), {}, "a.textproto:1:1", "UTF-16");
   ExpectRefused(std::string(kTestSpec) + '\0', {}, "a.textproto:9:1", "zero byte");
+  ExpectRefused("", {}, "a.textproto", "empty");
+  ExpectRefused("\x1b[1mseed: 1", {}, "a.textproto:1:1", "control character");
   ExpectRefused(std::string(kMaxSpecBytes + 1, ' '), {}, "a.textproto", "1 MiB");
   ExpectRefused(std::string(100000, '{'), {}, "a.textproto:1:1", "");
 }

@@ -66,6 +66,8 @@ absl::Status Screen(std::string& text) {
       text[i] = text[i + 1] = ' ';
     } else if (!absl::ascii_isascii(c)) {
       return ErrorAt(text, i, StrayCharacter(rest));
+    } else if (absl::ascii_iscntrl(c) && !absl::ascii_isspace(c)) {
+      return ErrorAt(text, i, "a control character, perhaps of a colour code; remove it");
     } else if (InWord(c)) {
       const size_t length = std::ranges::find_if_not(rest, InWord) - rest.begin();
       const bool exponent = i >= 2 && absl::ascii_tolower(text[i - 2]) == 'e' &&

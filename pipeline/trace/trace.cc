@@ -21,8 +21,8 @@ namespace verbatim {
 namespace {
 
 constexpr int kFormat = 1;
-// An empty block is two bytes of text and far more of memory, so blocks are bounded apart.
-constexpr int64_t kMaxBlocks = 2'000'000;
+// An empty block or string is two bytes of text and far more of memory, so their count is bounded.
+constexpr int64_t kMaxItems = 2'000'000;
 
 // The number after "format:", which is the first field. It is read apart from the rest, whose
 // fields a later format may change.
@@ -40,8 +40,10 @@ std::optional<int> DeclaredFormat(std::string_view text) {
 
 absl::Status CheckSize(std::string_view text) {
   const auto blocks = std::ranges::count_if(text, [](char c) { return c == '{' || c == '<'; });
-  if (text.size() <= kMaxTraceBytes && blocks <= kMaxBlocks) return absl::OkStatus();
-  return BadInput("a trace may have 64 MiB and ", kMaxBlocks, " blocks at most");
+  const auto quotes = std::ranges::count_if(text, [](char c) { return c == '"' || c == '\''; });
+  if (text.size() <= kMaxTraceBytes && std::max(blocks, quotes / 2) <= kMaxItems)
+    return absl::OkStatus();
+  return BadInput("a trace may have 64 MiB, ", kMaxItems, " blocks and as many strings at most");
 }
 
 absl::Status CheckStep(const StepRecord& step, int64_t number) {

@@ -83,6 +83,7 @@ TEST(TraceTest, ReadsNoEditedTrace) {
   ExpectHas(error("number: 2", "number: 3"), "step 2 has the number 3");
   ExpectHas(error("loss: 0.5", ""), "step 4 has no finite loss");
   ExpectHas(error("tolerance: 0.0001", "tolerance: nan"), "tolerance");
+  ExpectHas(error("curve {", "curve {" + std::string(2'000'000, '{')), "at most");
   ExpectHas(error("steps: 4", "stepz: 4"), "t:6:1: unknown field");
 }
 

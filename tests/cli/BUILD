@@ -15,6 +15,7 @@ cc_library(
 cc_test(
     name = "run_test",
     srcs = ["run_test.cc"],
+    data = ["//experiments:quickstart_mini"],
     deps = [
         ":program",
         "//base:sha256",
@@ -27,6 +28,22 @@ cc_test(
     srcs = ["evidence_test.cc"],
     deps = [
         ":program",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "schema_test",
+    size = "small",
+    srcs = ["schema_test.cc"],
+    data = [
+        "//docs:spec.md",
+        "//pipeline/spec:frozen_fields.txt",
+    ],
+    deps = [
+        "//experiments:catalogue",
+        "//pipeline/spec:experiment_proto",
+        "//pipeline/spec:schema",
         "//third_party:gtest",
     ],
 )

@@ -1,7 +1,12 @@
 // run, id, list, sample, data and store, and the command line itself.
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
 #include <csignal>
 #include <cstdint>
+#include <cstdlib>
 #include <set>
 #include <string>
 #include <vector>
@@ -116,6 +121,37 @@ TEST_F(RunTest, SignalsCheckpointFirst) {
   const std::string resumed = Shell(run + to_next).out;
   EXPECT_EQ(Field(resumed, "steps_computed"), "1");
   EXPECT_EQ(Field(resumed, "state"), Field(Shell(run + to_next + " --store new").out, "state"));
+}
+
+TEST_F(RunTest, TerminalGetsABarAndOverfittingAWarning) {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  ASSERT_TRUE(terminal >= 0 && unlockpt(terminal) == 0);
+  // Held open, so that the terminal's output outlives the program.
+  const int other_end = open(ptsname(terminal), O_RDWR | O_NOCTTY);
+  const pid_t process =
+      Start(absl::StrCat("exec 2>", ptsname(terminal), "; TERM=xterm verbatim run tiny.textproto ",
+                         "--epochs 40 --set data.generated_text.characters=80; echo END >&2"));
+  std::string shown;
+  while (!Has(shown, "END")) {
+    std::array<char, 4096> piece{};
+    const ssize_t size = read(terminal, piece.data(), piece.size());
+    ASSERT_GT(size, 0);
+    shown.append(piece.data(), size);
+  }
+  close(other_end);
+  close(terminal);
+  EXPECT_FALSE(Has(Wait(process).out, "\x1b"));
+  EXPECT_TRUE(Has(shown, "] 1/240  loss "));
+  EXPECT_TRUE(Has(shown, " left\x1b[K\r\x1b[K"));
+  EXPECT_TRUE(Has(shown, "warning: tiny overfits in epoch 40"));
+}
+
+TEST_F(RunTest, ProgramOfOneExperimentDefaultsToIt) {
+  const std::string program = "$TEST_SRCDIR/$TEST_WORKSPACE/experiments/quickstart_mini";
+  const Finished run = Shell(program + " --stop_after 2 --json --remote unused");
+  EXPECT_EQ(Field(run.out, "name"), "quickstart_mini");
+  EXPECT_TRUE(Has(run.err, "offline, so the remote cache is not used"));
+  EXPECT_EQ(Shell(program + " id").out, Field(run.out, "id") + "\n");
 }
 
 TEST_F(RunTest, SamplesAreSeeded) {
