@@ -106,7 +106,9 @@ SafetensorsFile::SafetensorsFile(Arrays arrays) : arrays_(std::move(arrays)) {
 
 std::vector<std::string_view> SafetensorsFile::Pieces() const {
   std::vector<std::string_view> pieces = {header_};
-  for (const auto* entry : InFileOrder(arrays_)) pieces.push_back(entry->second.bytes);
+  for (const auto* entry : InFileOrder(arrays_)) {
+    if (!entry->second.bytes.empty()) pieces.push_back(entry->second.bytes);
+  }
   return pieces;
 }
 
