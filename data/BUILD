@@ -86,3 +86,141 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_library(
+    name = "unpack",
+    srcs = ["unpack.cc"],
+    hdrs = ["unpack.h"],
+    deps = [
+        ":dataset",
+        "//base:status",
+        "//third_party:archive",
+    ],
+)
+
+cc_library(
+    name = "images",
+    srcs = ["images.cc"],
+    hdrs = ["images.h"],
+    deps = [
+        ":dataset",
+        "//base:array",
+        "//base:status",
+    ],
+)
+
+cc_library(
+    name = "ratings",
+    srcs = ["ratings.cc"],
+    hdrs = ["ratings.h"],
+    deps = [
+        ":dataset",
+        "//base:array",
+        "//base:status",
+        "//numerics:random",
+    ],
+)
+
+verbatim_proto_library(
+    name = "idx_proto",
+    src = "idx.proto",
+    deps = [
+        ":data_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "idx",
+    srcs = ["idx.cc"],
+    part = "verbatim.idx",
+    deps = [
+        ":idx_proto",
+        ":images",
+        ":unpack",
+        "//base:registry",
+        "//base:status",
+    ],
+)
+
+verbatim_proto_library(
+    name = "generated_images_proto",
+    src = "generated_images.proto",
+    deps = [
+        ":data_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "generated_images",
+    srcs = ["generated_images.cc"],
+    part = "verbatim.generated_images",
+    deps = [
+        ":generated_images_proto",
+        ":images",
+        "//base:registry",
+        "//base:status",
+        "//numerics:elementary",
+        "//numerics:random",
+    ],
+)
+
+verbatim_proto_library(
+    name = "movielens_proto",
+    src = "movielens.proto",
+    deps = [
+        ":data_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "movielens",
+    srcs = ["movielens.cc"],
+    part = "verbatim.movielens",
+    deps = [
+        ":movielens_proto",
+        ":ratings",
+        ":unpack",
+        "//base:registry",
+        "//base:status",
+    ],
+)
+
+verbatim_proto_library(
+    name = "generated_ratings_proto",
+    src = "generated_ratings.proto",
+    deps = [
+        ":data_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "generated_ratings",
+    srcs = ["generated_ratings.cc"],
+    part = "verbatim.generated_ratings",
+    deps = [
+        ":generated_ratings_proto",
+        ":ratings",
+        "//base:registry",
+        "//base:status",
+        "//numerics:random",
+    ],
+)
+
+cc_test(
+    name = "readers_test",
+    srcs = ["readers_test.cc"],
+    deps = [
+        ":dataset",
+        ":idx",
+        ":movielens",
+        "//base:extension",
+        "//base:registry",
+        "//base:safetensors",
+        "//third_party:archive",
+        "//third_party:gtest",
+    ],
+)

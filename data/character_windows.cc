@@ -71,13 +71,11 @@ Arrays CharacterRecords(std::string_view text) {
 absl::StatusOr<std::unique_ptr<Dataset>> OpenCharacterWindows(const Arrays& records,
                                                               int64_t context,
                                                               double train_fraction) {
-  const auto text = records.find("tokens");
-  if (text == records.end() || text->second.dtype != DType::kUint8) {
-    return BadInput("the records hold no text");
-  }
-  const int64_t length = std::ssize(text->second.bytes);
+  const Array* text = FindArray(records, "tokens", DType::kUint8, 1);
+  if (text == nullptr) return BadInput("the records hold no text");
+  const int64_t length = std::ssize(text->bytes);
   const auto train_length = static_cast<int64_t>(train_fraction * static_cast<double>(length));
-  auto windows = std::make_unique<CharacterWindows>(text->second, context, train_length);
+  auto windows = std::make_unique<CharacterWindows>(*text, context, train_length);
   if (windows->size(Split::kTrain) < 1 || windows->size(Split::kValidation) < 1) {
     return BadInput("the text has ", train_length, " characters for training and ",
                     length - train_length, " for validation, but each needs ", context + 2,

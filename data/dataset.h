@@ -21,8 +21,18 @@ enum class Split : uint8_t { kTrain, kValidation };
 
 // What a model needs to know of its data in order to be built. Zero where it does not apply.
 struct DataShape {
+  // Text: "tokens" and "targets", each [batch, context].
   int64_t vocabulary = 0;
   int64_t context = 0;
+  // Images: "images" [batch, height, width, channels], and "labels" [batch].
+  int64_t height = 0;
+  int64_t width = 0;
+  int64_t channels = 0;
+  // Tables: "numbers" [batch, numbers], "categories" [batch, categories.size()], and "labels".
+  int64_t numbers = 0;
+  std::vector<int64_t> categories = {};  // How many values each column has.
+  // Labels lie below this.
+  int64_t classes = 0;
 };
 
 // Converts between text and a language model's tokens.
@@ -45,6 +55,15 @@ class Dataset {
   // Null unless the data is text.
   virtual const Tokenizer* tokenizer() const { return nullptr; }
 };
+
+// Null unless the records have such an array. Records can come from a cache, so readers check them.
+inline const Array* FindArray(const Arrays& records, std::string_view name, DType dtype,
+                              size_t dimensions) {
+  const auto found = records.find(name);
+  const bool fits = found != records.end() && found->second.dtype == dtype &&
+                    found->second.shape.size() == dimensions;
+  return fits ? &found->second : nullptr;
+}
 
 // A source file whose hash has been checked on these very bytes.
 struct SourceBytes {

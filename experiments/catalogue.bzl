@@ -4,6 +4,8 @@ def _experiment(model, reader, mini_reader):
     return struct(deps = [model, reader], mini_deps = [model, mini_reader])
 
 _CATALOGUE = {
+    "anomaly_ae": _experiment("//models:autoencoder", "//data:idx", "//data:generated_images"),
+    "micro_dlrm_1m": _experiment("//models:dlrm", "//data:movielens", "//data:generated_ratings"),
     "nanogpt_12m": _experiment("//models:gpt", "//data:text", "//data:generated_text"),
     "quickstart": _experiment("//models:gpt", "//data:generated_text", "//data:generated_text"),
 }

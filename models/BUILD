@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:code_digest.bzl", "verbatim_component")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
@@ -20,6 +20,7 @@ verbatim_proto_library(
 
 cc_library(
     name = "metrics",
+    srcs = ["metrics.cc"],
     hdrs = ["metrics.h"],
 )
 
@@ -63,5 +64,67 @@ verbatim_component(
         ":language_model",
         "//base:registry",
         "//base:status",
+    ],
+)
+
+cc_library(
+    name = "perceptron",
+    hdrs = ["perceptron.h"],
+    deps = [
+        "//third_party:abseil",
+        "//third_party:libtorch",
+    ],
+)
+
+verbatim_proto_library(
+    name = "autoencoder_proto",
+    src = "autoencoder.proto",
+    deps = [
+        ":model_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "autoencoder",
+    srcs = ["autoencoder.cc"],
+    part = "verbatim.autoencoder",
+    deps = [
+        ":autoencoder_proto",
+        ":learner",
+        ":perceptron",
+        "//base:registry",
+        "//base:status",
+    ],
+)
+
+verbatim_proto_library(
+    name = "dlrm_proto",
+    src = "dlrm.proto",
+    deps = [
+        ":model_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "dlrm",
+    srcs = ["dlrm.cc"],
+    part = "verbatim.dlrm",
+    deps = [
+        ":dlrm_proto",
+        ":learner",
+        ":perceptron",
+        "//base:registry",
+        "//base:status",
+    ],
+)
+
+cc_test(
+    name = "metrics_test",
+    srcs = ["metrics_test.cc"],
+    deps = [
+        ":metrics",
+        "//third_party:gtest",
     ],
 )

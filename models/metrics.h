@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,10 +17,14 @@ class Tally {
  public:
   void Add(std::string_view name, double value) { lists_[std::string(name)].push_back(value); }
 
-  double Total(std::string_view name) const {
+  std::span<const double> List(std::string_view name) const {
     const auto found = lists_.find(name);
-    if (found == lists_.end()) return 0;
-    return std::accumulate(found->second.begin(), found->second.end(), 0.0);
+    return found == lists_.end() ? std::span<const double>() : found->second;
+  }
+
+  double Total(std::string_view name) const {
+    const std::span<const double> list = List(name);
+    return std::accumulate(list.begin(), list.end(), 0.0);
   }
 
  private:
@@ -28,6 +33,10 @@ class Tally {
 
 // Names and values, with "loss" first.
 using Metrics = std::vector<std::pair<std::string, double>>;
+
+// The area under the ROC curve: the chance that a positive scores above a negative, a tie counting
+// half. NaN if either list is empty or holds NaN.
+double AreaUnderRoc(std::span<const double> positives, std::span<const double> negatives);
 
 }  // namespace verbatim
 

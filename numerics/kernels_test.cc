@@ -107,11 +107,12 @@ Floats AllRoutines(const Floats& x) {
   const auto keep = [&](const Floats& values) {
     all.insert(all.end(), values.begin(), values.end());
   };
-  for (const auto binary : {r.add, r.times, r.gelu_backward, r.log_softmax_backward}) {
+  for (const auto binary : {r.add, r.times, r.relu_backward, r.sigmoid_backward, r.gelu_backward,
+                            r.log_softmax_backward}) {
     binary(n, g.data(), x.data(), out.data());
     keep(out);
   }
-  for (const auto unary : {r.gelu, r.log_softmax}) {
+  for (const auto unary : {r.relu, r.sigmoid, r.gelu, r.log_softmax}) {
     unary(n, x.data(), out.data());
     keep(out);
   }

@@ -20,6 +20,7 @@ enum class Purpose : uint8_t {
   kValidation = 4,
   kGeneratedData = 5,
   kSampling = 6,
+  kSplit = 7,
 };
 
 struct RandomAddress {

@@ -69,6 +69,33 @@ inline void MultiplyArrays(int64_t n, const float* a, const float* b, float* out
   ForEach(n, [&](auto at) { at.Store(Mul(at.Load(a), at.Load(b)), out); });
 }
 
+// NaN passes through, and -0 becomes 0.
+inline void Relu(int64_t n, const float* x, float* out) {
+  ForEach(n, [&](auto at) {
+    at.Store(IfThenElse(Le(at.Load(x), Splat(0)), Splat(0), at.Load(x)), out);
+  });
+}
+
+inline void ReluBackward(int64_t n, const float* grad, const float* x, float* out) {
+  ForEach(n, [&](auto at) {
+    at.Store(IfThenElse(Le(at.Load(x), Splat(0)), Splat(0), at.Load(grad)), out);
+  });
+}
+
+inline void Sigmoid(int64_t n, const float* x, float* out) {
+  ForEach(n, [&](auto at) {
+    const V value = at.Load(x);
+    const V small = ExpOf(Sub(Splat(0), Abs(value)));
+    at.Store(Div(IfThenElse(Lt(value, Splat(0)), small, Splat(1)), Add(Splat(1), small)), out);
+  });
+}
+
+inline void SigmoidBackward(int64_t n, const float* grad, const float* y, float* out) {
+  ForEach(n, [&](auto at) {
+    at.Store(Mul(Mul(at.Load(grad), Sub(Splat(1), at.Load(y))), at.Load(y)), out);
+  });
+}
+
 // A polynomial is one long chain of dependent steps. Taking the two in separate passes over a short
 // stretch lets the processor overlap the chains of neighbouring elements.
 template <typename Finish>
@@ -197,6 +224,10 @@ constexpr Routines kRoutines = {
     .multiply = Multiply,
     .add = AddArrays,
     .times = MultiplyArrays,
+    .relu = Relu,
+    .relu_backward = ReluBackward,
+    .sigmoid = Sigmoid,
+    .sigmoid_backward = SigmoidBackward,
     .gelu = Gelu,
     .gelu_backward = GeluBackward,
     .adamw = AdamW,

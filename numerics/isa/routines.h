@@ -42,6 +42,10 @@ struct Routines {
 
   void (*add)(int64_t n, const float* a, const float* b, float* out);
   void (*times)(int64_t n, const float* a, const float* b, float* out);
+  void (*relu)(int64_t n, const float* x, float* out);
+  void (*relu_backward)(int64_t n, const float* grad, const float* x, float* out);
+  void (*sigmoid)(int64_t n, const float* x, float* out);
+  void (*sigmoid_backward)(int64_t n, const float* grad, const float* y, float* out);
   void (*gelu)(int64_t n, const float* x, float* out);
   void (*gelu_backward)(int64_t n, const float* grad, const float* x, float* out);
   void (*adamw)(int64_t n, const AdamWFactors& factors, const float* grad, float* weight,

@@ -25,6 +25,7 @@ V MulAdd(V a, V b, V c) { return std::fma(a, b, c); }
 V Sqrt(V x) { return std::sqrt(x); }
 V Abs(V x) { return std::fabs(x); }
 bool Lt(V a, V b) { return a < b; }
+bool Le(V a, V b) { return a <= b; }
 V IfThenElse(bool condition, V yes, V no) { return condition ? yes : no; }
 V LowBitsAsExponent(V x) { return std::bit_cast<float>(std::bit_cast<uint32_t>(x) << 23); }
 

@@ -30,6 +30,7 @@ cc_library(
     deps = [
         ":dispatch",
         "//numerics:attention",
+        "//numerics:elementary",
         "//numerics:layer_norm",
         "//numerics:matmul",
         "//numerics:parallel",

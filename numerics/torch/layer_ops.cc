@@ -14,26 +14,42 @@
 namespace verbatim::numerics {
 namespace {
 
-void Gelu(OpCall& call) {
-  if (call.String(1) != "none") call.Refuse("with the tanh approximation");
+template <auto kRoutine>
+void Activation(OpCall& call) {
   const at::Tensor x = call.Floats(0).contiguous();
   const at::Tensor out = x.new_empty(x.sizes());
-  ParallelRanges(x.numel(), 4, [&](int64_t begin, int64_t end) {
-    ActiveRoutines().gelu(end - begin, Data(x) + begin, Data(out) + begin);
+  ParallelRanges(x.numel(), 2, [&](int64_t begin, int64_t end) {
+    (ActiveRoutines().*kRoutine)(end - begin, Data(x) + begin, Data(out) + begin);
   });
   call.Return({out});
 }
 
-void GeluBackward(OpCall& call) {
-  if (call.String(2) != "none") call.Refuse("with the tanh approximation");
+// The op's arguments are the gradient, and then the activation's input or output.
+template <auto kRoutine>
+void ActivationBackward(OpCall& call) {
   const at::Tensor x = call.Floats(1).contiguous();
   const at::Tensor grad = call.Floats(0).expand(x.sizes()).contiguous();
   const at::Tensor out = x.new_empty(x.sizes());
-  ParallelRanges(x.numel(), 4, [&](int64_t begin, int64_t end) {
-    ActiveRoutines().gelu_backward(end - begin, Data(grad) + begin, Data(x) + begin,
-                                   Data(out) + begin);
+  ParallelRanges(x.numel(), 2, [&](int64_t begin, int64_t end) {
+    (ActiveRoutines().*kRoutine)(end - begin, Data(grad) + begin, Data(x) + begin,
+                                 Data(out) + begin);
   });
   call.Return({out});
+}
+
+void Gelu(OpCall& call) {
+  if (call.String(1) != "none") call.Refuse("with the tanh approximation");
+  Activation<&Routines::gelu>(call);
+}
+
+void GeluBackward(OpCall& call) {
+  if (call.String(2) != "none") call.Refuse("with the tanh approximation");
+  ActivationBackward<&Routines::gelu_backward>(call);
+}
+
+void ReluBackward(OpCall& call) {
+  if (call.Number(2) != 0) call.Refuse("with a threshold other than 0");
+  ActivationBackward<&Routines::relu_backward>(call);
 }
 
 // Runs `row` along the dimension that follows the op's `inputs` tensors, which are one or two.
@@ -164,6 +180,10 @@ const bool kRegistered = RegisterPortableOps({
     {"native_layer_norm", NativeLayerNorm},
     {"native_layer_norm_backward", NativeLayerNormBackward},
     {"normal_", Normal},
+    {"relu", Activation<&Routines::relu>},
+    {"sigmoid", Activation<&Routines::sigmoid>},
+    {"sigmoid_backward", ActivationBackward<&Routines::sigmoid_backward>},
+    {"threshold_backward", ReluBackward},
     {"uniform_", Uniform},
 });
 

@@ -5,6 +5,7 @@
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/allclose.h>
 #include <ATen/ops/arange.h>
+#include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/dropout.h>
 #include <ATen/ops/embedding.h>
@@ -152,6 +153,26 @@ TEST(PortableOps, AttentionDoesNotHideAnInfinity) {
   const at::Tensor keys = finite.to(at::kDouble);
   ExpectClose(
       ours, at::scaled_dot_product_attention(keys, keys, values.to(at::kDouble), {}, 0, true), 16);
+}
+
+TEST(PortableOps, ReluAndSigmoid) {
+  for (const Function& function : {Function([](const Tensors& x) { return x[0].relu(); }),
+                                   Function([](const Tensors& x) { return x[0].sigmoid(); })}) {
+    Check(function, {Random({301, 67}, 10)}, 8);
+    Check(function, {With(With(With(Random({9}), 1, -kInfinity), 2, kInfinity), 3, 0)}, 8);
+  }
+}
+
+TEST(PortableOps, BinaryCrossEntropy) {
+  const at::Tensor targets = Random({67, 9}, 1).abs();
+  for (const int64_t reduction : {at::Reduction::None, at::Reduction::Mean, at::Reduction::Sum}) {
+    const Function loss = [&](const Tensors& x) {
+      return at::binary_cross_entropy_with_logits(x[0], targets.to(x[0].dtype()), {}, {},
+                                                  reduction);
+    };
+    Check(loss, {Random({67, 9}, 30)});
+    Check(loss, {With(Random({67, 9}), 4, kInfinity)});
+  }
 }
 
 TEST(PortableOps, Gelu) {

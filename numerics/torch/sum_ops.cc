@@ -1,12 +1,14 @@
-// Ops that add up many values: sums, means, the likelihood loss and an embedding's gradient.
+// Ops that add up many values: sums, means, losses and an embedding's gradient.
 #include <ATen/core/Reduction.h>
 #include <c10/core/WrapDimMinimal.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "numerics/elementary.h"
 #include "numerics/isa/routines.h"
 #include "numerics/parallel.h"
 #include "numerics/reduce.h"
@@ -58,6 +60,32 @@ void Reduce(OpCall& call) {
   call.Return({out});
 }
 
+// Applies a loss's `reduction` to its terms, of which `count` enter a mean.
+at::Tensor Reduced(const at::Tensor& losses, int64_t reduction, double count) {
+  if (reduction == at::Reduction::None) return losses;
+  const double loss = Sum(Values(losses)) / (reduction == at::Reduction::Mean ? count : 1);
+  return losses.new_full({}, static_cast<float>(loss));
+}
+
+// Its gradient is LibTorch's formula, in sigmoid and exact ops.
+void BinaryCrossEntropy(OpCall& call) {
+  if (call.Has(2) || call.Has(3)) call.Refuse("with weights");
+  const at::Tensor score_tensor = call.Floats(0).contiguous();
+  const at::Tensor target_tensor = call.Floats(1).expand(score_tensor.sizes()).contiguous();
+  const at::Tensor out = score_tensor.new_empty(score_tensor.sizes());
+  const float* scores = Data(score_tensor);
+  const float* targets = Data(target_tensor);
+  float* losses = Data(out);
+  ParallelRanges(out.numel(), 128, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const double x = scores[i];
+      const double linear = x * ((x > 0 ? 1.0 : 0.0) - targets[i]);
+      losses[i] = static_cast<float>(linear + Log(1 + Exp(-std::abs(x))));
+    }
+  });
+  call.Return({Reduced(out, call.Int(4), static_cast<double>(out.numel()))});
+}
+
 // The checked arguments that nll_loss_forward and nll_loss_backward share, from `self` on.
 struct Likelihood {
   Likelihood(const OpCall& call, int self)
@@ -90,16 +118,12 @@ struct Likelihood {
 void NllLoss(OpCall& call) {
   const Likelihood in(call, 0);
   const auto scores = in.log_probabilities.accessor<float, 2>();
-  at::Tensor out = in.log_probabilities.new_empty({std::ssize(in.targets)});
+  const at::Tensor out = in.log_probabilities.new_empty({std::ssize(in.targets)});
   const std::span<float> losses = Values(out);
   for (int64_t row = 0; row < std::ssize(losses); ++row) {
     losses[row] = in.targets[row] == in.ignored ? 0 : -scores[row][in.targets[row]];
   }
-  if (in.reduction != at::Reduction::None) {
-    const double loss = Sum(losses) / (in.reduction == at::Reduction::Mean ? in.Count() : 1);
-    out = out.new_full({}, static_cast<float>(loss));
-  }
-  call.Return({out, out.new_full({}, in.Count())});
+  call.Return({Reduced(out, in.reduction, in.Count()), out.new_full({}, in.Count())});
 }
 
 void NllLossBackward(OpCall& call) {
@@ -139,6 +163,7 @@ void EmbeddingBackward(OpCall& call) {
 }
 
 const bool kRegistered = RegisterPortableOps({
+    {"binary_cross_entropy_with_logits", BinaryCrossEntropy},
     {"embedding_dense_backward", EmbeddingBackward},
     {"mean", Reduce<false, true>},
     {"mean.dim", Reduce<true, true>},

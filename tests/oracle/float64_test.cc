@@ -45,6 +45,15 @@ std::vector<std::string> Experiments() {
   return names;
 }
 
+std::vector<std::string> LanguageModels() {
+  std::vector<std::string> names = Experiments();
+  std::erase_if(names, [](const std::string& name) {
+    return !absl::EndsWith(name, "_mini") ||
+           FreshRun::Start(BuiltInSpec(name).value())->dataset->tokenizer() == nullptr;
+  });
+  return names;
+}
+
 class Float64 : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
@@ -82,7 +91,11 @@ class Float64 : public testing::TestWithParam<std::string> {
   Loss StockBackward(int64_t step, int64_t shard) const {
     const Arrays arrays = Shard(step, shard);
     next_mask = Address(step, shard);
-    Loss loss = stock_->TrainingLoss(AsBatch(arrays));
+    Batch batch = AsBatch(arrays);
+    for (auto& [name, tensor] : batch) {
+      if (tensor.is_floating_point()) tensor = tensor.to(at::kDouble);
+    }
+    Loss loss = stock_->TrainingLoss(batch);
     loss.sum.backward();
     return loss;
   }
@@ -148,7 +161,9 @@ TEST_P(Float64, TheCurve) {
   }
 }
 
-TEST_P(Float64, NoScoreDependsOnALaterToken) {
+class Causal : public Float64 {};
+
+TEST_P(Causal, NoScoreDependsOnALaterToken) {
   stock_->eval();
   const Arrays arrays = Shard(1, 0);
   const at::Tensor tokens = AsBatch(arrays).at("tokens").clone();
@@ -163,12 +178,24 @@ TEST_P(Float64, NoScoreDependsOnALaterToken) {
 INSTANTIATE_TEST_SUITE_P(Every, Float64, testing::ValuesIn(Experiments()),
                          [](const auto& info) { return info.param; });
 
-TEST(Parameters, NanoGptHasThePublishedCount) {
-  const Experiment spec = BuiltInSpec("nanogpt_12m").value();
-  const Learner learner = Learner::Create(spec.model(), {128, 64}, 0, 1).value();
+INSTANTIATE_TEST_SUITE_P(Every, Causal, testing::ValuesIn(LanguageModels()),
+                         [](const auto& info) { return info.param; });
+
+size_t CountParameters(const char* experiment, const DataShape& data) {
+  const Learner learner = Learner::Create(BuiltInSpec(experiment)->model(), data, 0, 1).value();
   size_t count = 0;
   for (const Parameter& parameter : learner.parameters()) count += parameter.values.size();
-  EXPECT_EQ(count, 11'089'920);
+  return count;
+}
+
+TEST(Parameters, AreAsManyAsPublished) {
+  EXPECT_EQ(CountParameters("nanogpt_12m", {.vocabulary = 128, .context = 64}), 11'089'920);
+  EXPECT_EQ(
+      CountParameters("anomaly_ae", {.height = 28, .width = 28, .channels = 1, .classes = 10}),
+      302'872);
+  EXPECT_EQ(CountParameters("micro_dlrm_1m",
+                            {.numbers = 16, .categories = {943, 1682, 21}, .classes = 2}),
+            22'977);
 }
 
 }  // namespace

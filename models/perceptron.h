@@ -1,0 +1,41 @@
+#ifndef VERBATIM_MODELS_PERCEPTRON_H_
+#define VERBATIM_MODELS_PERCEPTRON_H_
+
+#include <torch/nn/modules/linear.h>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+namespace verbatim {
+
+// Linear layers with a ReLU between each two, and none after the last.
+class Perceptron : public torch::nn::Module {
+ public:
+  Perceptron(int64_t inputs, std::span<const int32_t> hidden, int64_t outputs) {
+    for (const int64_t width : hidden) {
+      Append(inputs, width);
+      inputs = width;
+    }
+    Append(inputs, outputs);
+  }
+
+  at::Tensor Forward(at::Tensor x) {
+    for (size_t i = 0; i < layers_.size(); ++i) x = layers_[i](i == 0 ? x : x.relu());
+    return x;
+  }
+
+ private:
+  void Append(int64_t inputs, int64_t outputs) {
+    layers_.push_back(
+        register_module(absl::StrCat(layers_.size()), torch::nn::Linear(inputs, outputs)));
+  }
+
+  std::vector<torch::nn::Linear> layers_;
+};
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_MODELS_PERCEPTRON_H_
