@@ -232,13 +232,13 @@ absl::StatusOr<std::string> Bundle::ReadCheckpoint(int64_t step) const {
   return Read(CheckpointName(step));
 }
 
-absl::StatusOr<std::string> Bundle::Read(std::string_view wanted) const {
-  const auto digest = digests_.find(wanted);
-  if (digest == digests_.end()) return BadInput(path_, " has no ", wanted);
+absl::StatusOr<std::string> Bundle::Read(std::string_view name) const {
+  const auto digest = digests_.find(name);
+  if (digest == digests_.end()) return BadInput(path_, " has no ", name);
   const auto limit = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PAGESIZE));
   std::string bytes;
-  const auto visit = [&](std::string_view name, uint64_t size) -> absl::StatusOr<ByteSink> {
-    if (name != wanted) return ByteSink();
+  const auto visit = [&](std::string_view member, uint64_t size) -> absl::StatusOr<ByteSink> {
+    if (member != name) return ByteSink();
     if (size > limit) return BadInput(name, " exceeds a quarter of this machine's memory");
     bytes.clear();
     bytes.reserve(size);

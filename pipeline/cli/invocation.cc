@@ -87,6 +87,7 @@ absl::StatusOr<Invocation> Invocation::Create(Arguments arguments) {
 
   call.store_options_.directory = flags.Text("store", Environment("VERBATIM_STORE"));
   call.store_options_.warn = Warn;
+  call.store_options_.remote.stop = &stop_requested;
   const std::string remote = flags.Text("remote", Environment("VERBATIM_REMOTE"));
   if (flags.Has("remote_write") && remote.empty()) {
     return BadInput("--remote_write needs --remote URL");

@@ -103,7 +103,7 @@ std::string BytesText(uint64_t bytes) {
   if (bytes < 1024) return absl::StrCat(bytes, " B");
   double size = static_cast<double>(bytes) / 1024;
   std::string_view units = "KMGT";
-  for (; size >= 1024 && units.size() > 1; size /= 1024) units.remove_prefix(1);
+  for (; size >= 1024 && units.size() > 1; units.remove_prefix(1)) size /= 1024;
   return absl::StrFormat("%.1f %ciB", size, units.front());
 }
 

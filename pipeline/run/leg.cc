@@ -53,8 +53,8 @@ class Leg {
         options_(options),
         outcome_(outcome),
         run_(outcome.run),
-        last_step_(
-            std::min(options.stop_after.value_or(kMaxRunSteps), trainer.plan().total_steps())) {}
+        last_step_(std::min(options.stop_after.value_or(INT64_MAX), trainer.plan().total_steps())) {
+  }
 
   absl::Status Run() {
     VERBATIM_RETURN_IF_ERROR(Resume());
@@ -92,7 +92,7 @@ class Leg {
     // An independent attempt has to compute something.
     VERBATIM_ASSIGN_OR_RETURN(
         std::optional<RunInfo> saved,
-        checkpointer_.Restore(trainer_, options_.independent ? last_step_ - 1 : kMaxRunSteps));
+        checkpointer_.Restore(trainer_, options_.independent ? last_step_ - 1 : INT64_MAX));
     if (!saved.has_value()) return absl::OkStatus();
     saved->mutable_spec()->Swap(run_.mutable_spec());
     run_ = *std::move(saved);

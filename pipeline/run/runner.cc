@@ -95,10 +95,6 @@ absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
   VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data, OpenDataset(spec, store, fetch));
   outcome.data_from_cache = outcome.data_from_cache && data.from_cache;
   VERBATIM_ASSIGN_OR_RETURN(std::unique_ptr<Trainer> trainer, Trainer::Create(spec, *data.dataset));
-  if (trainer->plan().total_steps() > kMaxRunSteps) {
-    return BadInput("training.epochs: the run has ", trainer->plan().total_steps(),
-                    " steps, and the limit is ", kMaxRunSteps);
-  }
   VERBATIM_RETURN_IF_ERROR(RunLeg(*trainer, key, store, options, outcome));
   outcome.files = {trainer->MetricsCsv(), SafetensorsFile(trainer->Weights()).Bytes()};
   if (!trainer->finished()) return absl::OkStatus();

@@ -22,8 +22,6 @@
 
 namespace verbatim {
 
-inline constexpr int64_t kMaxRunSteps = 20'000'000;
-
 // The step just taken, which is the last record of the trainer's curve.
 struct StepTimes {
   double step_ms = 0;  // Without validation.

@@ -66,8 +66,6 @@ cc_library(
     name = "spec",
     srcs = ["spec.cc"],
     hdrs = ["spec.h"],
-    # Under a sanitizer, Abseil's hash tables would get another layout than the prebuilt protobuf's.
-    local_defines = ["NDEBUG_SANITIZER"],
     deps = [
         ":check",
         ":experiment_proto",

@@ -108,7 +108,7 @@ absl::StatusOr<CheckReport> CheckStore(LocalStore& store, bool repair) {
     report.bytes += entry.file.size;
     const bool in_ledger = KindOf(entry.key) == kLedgerKind;
     if (in_ledger) ++results_of_id[std::string(SubjectOf(entry.key))];
-    const absl::Status status = CheckEntry(store, entry, verdicts);
+    absl::Status status = CheckEntry(store, entry, verdicts);
     if (status.ok()) continue;
     if (!absl::IsDataLoss(status) && !absl::IsNotFound(status)) return status;
     report.damage.emplace_back(status.message());

@@ -1,16 +1,15 @@
-# Loading this package installs the Python environment, so it holds nothing else.
-
-load("@verbatim_peer//:environment.bzl", "PREFIX")
+# These install the Python environment, so they run only when named.
 
 sh_test(
     name = "recompute_test",
     size = "small",
     srcs = ["recompute_test.sh"],
-    args = [PREFIX + "/bin/python"],
+    args = ["$(rootpath @verbatim_peer//:python)"],
     data = [
         "recompute.py",
         "//:verbatim",
         "//docs:spec.md",
+        "@verbatim_peer//:python",
     ],
     tags = ["manual"],
 )
@@ -19,10 +18,11 @@ sh_test(
     name = "safetensors_test",
     size = "small",
     srcs = ["safetensors_test.sh"],
-    args = [PREFIX + "/bin/python"],
+    args = ["$(rootpath @verbatim_peer//:python)"],
     data = [
         "open_tensors.py",
         "//:verbatim",
+        "@verbatim_peer//:python",
     ],
     tags = ["manual"],
 )
