@@ -63,7 +63,8 @@ class Peer:
 
     def read_line(self) -> str:
         assert self.process.stdout
-        return self.process.stdout.readline() or sys.exit(f"failed: {self.process.args!r}")
+        line: str = self.process.stdout.readline()
+        return line or sys.exit(f"failed: {self.process.args!r}")
 
     def time_steps(self, steps: int) -> float:
         print(steps, file=self.process.stdin, flush=True)

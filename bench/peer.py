@@ -46,8 +46,8 @@ class Block(nn.Module):
         )
         mixed = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
         x = x + self.attention_out(mixed.transpose(1, 2).flatten(2))
-        x = x + self.mlp_out(functional.gelu(self.mlp_in(self.mlp_norm(x))))
-        return x
+        update: Tensor = self.mlp_out(functional.gelu(self.mlp_in(self.mlp_norm(x))))
+        return x + update
 
 
 class Gpt(nn.Module):

@@ -58,6 +58,16 @@ TEST_F(RunTest, StopsResumesAndThenAnswersFromTheCache) {
   EXPECT_FALSE(Has(again.err, "\r"));
 }
 
+TEST_F(RunTest, StrayVariablesChangeNothing) {
+  const std::string plain = Shell("verbatim run tiny.textproto --json --threads 1").out;
+  const Finished stray = Shell(
+      "OMP_NUM_THREADS=5 MKL_NUM_THREADS=7 MKL_CBWR=COMPATIBLE ATEN_CPU_CAPABILITY=default "
+      "TORCH_LINEAR_FLATTEN_3D=1 verbatim run tiny.textproto --json --threads 3 --store other");
+  EXPECT_EQ(Field(stray.out, "steps_computed"), "12");
+  EXPECT_EQ(Field(stray.out, "state"), Field(plain, "state"));
+  EXPECT_EQ(Field(stray.out, "result"), Field(plain, "result"));
+}
+
 TEST_F(RunTest, EveryBitOfTheSeedCountsAndZeroIsASeed) {
   for (int bit = 0; bit <= 64; ++bit) {
     const std::string seed = absl::StrCat("seed: ", bit == 64 ? 0 : uint64_t{1} << bit);
