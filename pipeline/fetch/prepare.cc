@@ -135,8 +135,7 @@ absl::StatusOr<OpenedDataset> OpenDataset(const Experiment& spec, Store& store,
   const Data& data = spec.data();
   VERBATIM_ASSIGN_OR_RETURN(const Reader reader, Registry<Reader>::Find(ChosenExtension(data)));
   VERBATIM_ASSIGN_OR_RETURN(PreparedData prepared, PrepareData(data, store, options));
-  VERBATIM_ASSIGN_OR_RETURN(auto dataset,
-                            reader.open(data, std::move(prepared.records), spec.split_seed()));
+  VERBATIM_ASSIGN_OR_RETURN(auto dataset, reader.open(data, prepared.records, spec.split_seed()));
   return OpenedDataset{std::move(dataset), prepared.from_cache};
 }
 

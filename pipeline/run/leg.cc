@@ -115,7 +115,7 @@ class Leg {
     }
     const double start = Seconds();
     double updated = start;
-    if (const absl::Status status = trainer_.Step([&] { updated = Seconds(); }); !status.ok()) {
+    if (absl::Status status = trainer_.Step([&] { updated = Seconds(); }); !status.ok()) {
       if (saved_step_ == 0) return status;
       return absl::Status(status.code(), absl::StrCat(status.message(), "; the checkpoint of step ",
                                                       saved_step_, " is kept"));
