@@ -14,6 +14,14 @@ config_setting(
     flag_values = {":nightly": "true"},
 )
 
+# No platform has this, so Bazel skips what asks for it.
+constraint_setting(name = "data_files")
+
+constraint_value(
+    name = "needs_data_files",
+    constraint_setting = ":data_files",
+)
+
 DATA_ENV = {"VERBATIM_DATA_DIR": DATA_DIR.replace("$", "$$")}
 
 # Without its data a golden is reported as SKIPPED, except that at night it runs and fails.
@@ -23,7 +31,7 @@ DATA_ENV = {"VERBATIM_DATA_DIR": DATA_DIR.replace("$", "$$")}
     experiment = "//experiments:" + name,
     target_compatible_with = select({
         ":is_nightly": [],
-        "//conditions:default": ["@platforms//:incompatible"] if name in WITHOUT_DATA else [],
+        "//conditions:default": [":needs_data_files"] if name in WITHOUT_DATA else [],
     }),
 ) for name in EXPERIMENTS]
 
