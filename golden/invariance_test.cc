@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/safetensors.h"
@@ -127,8 +126,7 @@ TEST_P(Mini, TheTopBitOfTheSeedCounts) {
 TEST_P(Mini, TheGoldenNoticesOnePercentOfLearningRate) {
   Experiment changed = spec_;
   changed.mutable_optimizer()->set_learning_rate(spec_.optimizer().learning_rate() * 1.01);
-  EXPECT_THAT(absl::AsciiStrToLower(CheckAgainst(changed, golden_).message()),
-              HasSubstr("step 1 "));
+  EXPECT_THAT(CheckAgainst(changed, golden_).message(), HasSubstr("First difference at step 1:"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Every, Mini, testing::ValuesIn(Minis()),
