@@ -1,6 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:code_digest.bzl", "verbatim_component")
 load("//tools:proto.bzl", "verbatim_proto_library")
+load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
 package(default_visibility = ["//:above_data"])
 
@@ -222,5 +223,18 @@ cc_test(
         "//base:safetensors",
         "//third_party:archive",
         "//third_party:gtest",
+    ],
+)
+
+verbatim_fuzz_test(
+    name = "readers_fuzz",
+    srcs = ["readers_fuzz.cc"],
+    deps = [
+        ":dataset",
+        ":idx",
+        ":movielens",
+        ":text",
+        "//base:extension",
+        "//base:registry",
     ],
 )
