@@ -2,7 +2,10 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:code_digest.bzl", "verbatim_component")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
-package(default_visibility = ["//:above_models"])
+package(
+    default_visibility = ["//:above_models"],
+    features = ["libtorch_headers"],
+)
 
 verbatim_proto_library(
     name = "model_proto",
@@ -22,6 +25,7 @@ cc_library(
     name = "metrics",
     srcs = ["metrics.cc"],
     hdrs = ["metrics.h"],
+    features = ["-libtorch_headers"],
 )
 
 cc_library(

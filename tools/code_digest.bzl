@@ -77,6 +77,7 @@ def verbatim_component(name, part, visibility = None, **kwargs):
     cc_library(
         name = name,
         srcs = [name + "_digest"],
+        features = ["-libtorch_headers"],
         deps = [name + "_code", Label("//base:code_digest")],
         alwayslink = True,
         visibility = visibility,

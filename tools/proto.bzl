@@ -56,6 +56,7 @@ def verbatim_proto_library(name, src, deps = [], **kwargs):
         # The warnings of generated code are not ours to fix.
         copts = ["-w"],
         deps = deps + [Label("//third_party:protobuf")],
+        features = ["-libtorch_headers"],
         # An extension registers itself; nothing else may refer to it.
         alwayslink = True,
         **kwargs

@@ -1,6 +1,9 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
-package(default_visibility = ["//:above_numerics"])
+package(
+    default_visibility = ["//:above_numerics"],
+    features = ["libtorch_headers"],
+)
 
 cc_library(
     name = "dispatch",
