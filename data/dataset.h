@@ -28,6 +28,7 @@ struct DataShape {
   int64_t height = 0;
   int64_t width = 0;
   int64_t channels = 0;
+  bool standardized = false;  // Else their values lie in [0, 1].
   // Tables: "numbers" [batch, numbers], "categories" [batch, categories.size()], and "labels".
   int64_t numbers = 0;
   std::vector<int64_t> categories = {};  // How many values each column has.
@@ -52,6 +53,14 @@ class Dataset {
   virtual int64_t size(Split split) const = 0;
   // Named arrays whose first dimension runs over `examples`, each an index below size(split).
   virtual Arrays Batch(Split split, std::span<const int64_t> examples) const = 0;
+  // The batch that a step trains on. Any augmentation follows from the seed, the epoch and the
+  // example alone.
+  virtual Arrays TrainingBatch(std::span<const int64_t> examples, uint64_t /*seed*/,
+                               int64_t /*epoch*/) const {
+    return Batch(Split::kTrain, examples);
+  }
+  // The names of the labels, if the data has them.
+  virtual std::vector<std::string> ClassNames() const { return {}; }
   // Null unless the data is text.
   virtual const Tokenizer* tokenizer() const { return nullptr; }
 };
@@ -77,6 +86,8 @@ struct Reader {
   absl::StatusOr<Arrays> (*decode)(const Data& data, std::span<const SourceBytes> files);
   absl::StatusOr<std::unique_ptr<Dataset>> (*open)(const Data& data, const Arrays& records,
                                                    uint64_t split_seed);
+  // False for generated data, whose spec then may have no source.
+  bool reads_files = true;
 };
 
 }  // namespace verbatim

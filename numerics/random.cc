@@ -15,6 +15,8 @@ namespace {
 using Words = std::array<uint32_t, 4>;
 using Floats = std::array<float, 4>;
 
+constexpr uint64_t kFeistelRounds = 8;
+
 uint32_t Low(uint64_t value) { return static_cast<uint32_t>(value); }
 uint32_t High(uint64_t value) { return static_cast<uint32_t>(value >> 32); }
 uint64_t FirstHalf(const Words& words) { return words[0] | (uint64_t{words[1]} << 32); }
@@ -98,7 +100,14 @@ void RandomStream::FillBernoulli(double probability, std::span<float> out) const
 
 Permutation::Permutation(int64_t size, const RandomAddress& address)
     // Halves narrower than four bits mix too little.
-    : size_(size), half_bits_(std::max(4, (std::bit_width(size_ - 1) + 1) / 2)), stream_(address) {}
+    : size_(size), half_bits_(std::max(4, (std::bit_width(size_ - 1) + 1) / 2)) {
+  const RandomStream stream(address);
+  for (uint64_t round = 0; round < kFeistelRounds; ++round) {
+    for (uint64_t half = 0; half < uint64_t{1} << half_bits_; ++half) {
+      rounds_.push_back(stream.Block((round << 32) | half)[0]);
+    }
+  }
+}
 
 // A Feistel network permutes the next power of four; values beyond the size go through it again.
 int64_t Permutation::operator[](int64_t position) const {
@@ -107,8 +116,8 @@ int64_t Permutation::operator[](int64_t position) const {
   do {
     uint64_t left = value >> half_bits_;
     uint64_t right = value & mask;
-    for (uint64_t round = 0; round < 8; ++round) {
-      left = std::exchange(right, (left + stream_.Block((round << 32) | right)[0]) & mask);
+    for (uint64_t round = 0; round < kFeistelRounds; ++round) {
+      left = std::exchange(right, (left + rounds_[(round << half_bits_) | right]) & mask);
     }
     value = (left << half_bits_) | right;
   } while (value >= size_);

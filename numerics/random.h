@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace verbatim::numerics {
 
@@ -21,6 +22,7 @@ enum class Purpose : uint8_t {
   kGeneratedData = 5,
   kSampling = 6,
   kSplit = 7,
+  kAugmentation = 8,
 };
 
 struct RandomAddress {
@@ -52,7 +54,8 @@ class RandomStream {
   uint64_t item_;
 };
 
-// A shuffle of 0 to size - 1 that is computed where it is read, in constant time and memory.
+// A shuffle of 0 to size - 1 that is computed where it is read. Making one costs about as much as
+// reading the square root of its size, so keep it.
 class Permutation {
  public:
   Permutation(int64_t size, const RandomAddress& address);
@@ -61,7 +64,7 @@ class Permutation {
  private:
   uint64_t size_;
   int half_bits_;
-  RandomStream stream_;
+  std::vector<uint32_t> rounds_;  // Each round's function of a half, as a table.
 };
 
 }  // namespace verbatim::numerics
