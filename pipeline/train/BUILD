@@ -53,12 +53,24 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "phase",
+    hdrs = ["phase.h"],
+)
+
+cc_library(
+    name = "team",
+    hdrs = ["team.h"],
+)
+
 # The interface alone, which needs no LibTorch.
 cc_library(
     name = "trainer_api",
     hdrs = ["trainer.h"],
     deps = [
+        ":phase",
         ":plan",
+        ":team",
         "//base:array",
         "//data:dataset",
         "//pipeline/spec:experiment_proto",

@@ -188,7 +188,8 @@ class Loop final : public Trainer {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(const Experiment& spec,
-                                                         const Dataset& dataset) {
+                                                         const Dataset& dataset,
+                                                         const TrainerOptions& /*options*/) {
   VERBATIM_ASSIGN_OR_RETURN(Plan plan, Plan::Create(spec, dataset));
   // The weights, the optimiser's slots, and a gradient for each level of the tree over shards.
   const int copies =

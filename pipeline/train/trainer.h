@@ -13,16 +13,27 @@
 #include "data/dataset.h"
 #include "pipeline/spec/experiment.pb.h"
 #include "pipeline/trace/curve.pb.h"
+#include "pipeline/train/phase.h"
 #include "pipeline/train/plan.h"
+#include "pipeline/train/team.h"
 
 namespace verbatim {
+
+// Neither can change what is computed. Each may be null, and must outlive the trainer.
+struct TrainerOptions {
+  // At most as many ranks as the spec has shards. All call Step() together, and all hold the same
+  // state and curve after it.
+  Team* team = nullptr;
+  PhaseObserver* phases = nullptr;
+};
 
 class Trainer {
  public:
   // Builds the model at its initial weights. `spec` has been checked, and `dataset` outlives the
   // trainer. InvalidArgument if the model does not fit the data or the machine's memory.
   static absl::StatusOr<std::unique_ptr<Trainer>> Create(const Experiment& spec,
-                                                         const Dataset& dataset);
+                                                         const Dataset& dataset,
+                                                         const TrainerOptions& options = {});
   virtual ~Trainer() = default;
 
   virtual const Plan& plan() const = 0;
