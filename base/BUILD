@@ -59,3 +59,14 @@ cc_library(
         "//third_party:protobuf",
     ],
 )
+
+cc_library(
+    name = "png",
+    srcs = ["png.cc"],
+    hdrs = ["png.h"],
+    deps = [
+        ":array",
+        ":status",
+        "//third_party:png",
+    ],
+)

@@ -1,6 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools:code_digest.bzl", "verbatim_component")
 load("//tools:proto.bzl", "verbatim_proto_library")
+load(":family.bzl", "model_family")
 
 package(
     default_visibility = ["//:above_models"],
@@ -12,15 +12,6 @@ verbatim_proto_library(
     src = "model.proto",
 )
 
-verbatim_proto_library(
-    name = "gpt_proto",
-    src = "gpt.proto",
-    deps = [
-        ":model_proto",
-        "//base:rules_proto",
-    ],
-)
-
 cc_library(
     name = "metrics",
     srcs = ["metrics.cc"],
@@ -29,13 +20,30 @@ cc_library(
 )
 
 cc_library(
+    name = "gradient",
+    srcs = ["gradient.cc"],
+    hdrs = ["gradient.h"],
+    features = ["-libtorch_headers"],
+    deps = [
+        "//numerics:parallel",
+        "//numerics:reduce",
+        "//numerics/isa:routines",
+    ],
+)
+
+cc_library(
     name = "learner",
-    srcs = ["learner.cc"],
+    srcs = [
+        "learner.cc",
+        "network_parts.cc",
+        "network_parts.h",
+    ],
     hdrs = [
         "learner.h",
         "network.h",
     ],
     deps = [
+        ":gradient",
         ":metrics",
         ":model_proto",
         "//base:array",
@@ -45,6 +53,7 @@ cc_library(
         "//data:dataset",
         "//numerics:buffer",
         "//numerics:random",
+        "//numerics/isa:routines",
         "//numerics/torch:dispatch",
         "//numerics/torch:portable_ops",
     ],
@@ -59,18 +68,6 @@ cc_library(
     ],
 )
 
-verbatim_component(
-    name = "gpt",
-    srcs = ["gpt.cc"],
-    part = "verbatim.gpt",
-    deps = [
-        ":gpt_proto",
-        ":language_model",
-        "//base:registry",
-        "//base:status",
-    ],
-)
-
 cc_library(
     name = "perceptron",
     hdrs = ["perceptron.h"],
@@ -80,53 +77,48 @@ cc_library(
     ],
 )
 
-verbatim_proto_library(
-    name = "autoencoder_proto",
-    src = "autoencoder.proto",
+cc_library(
+    name = "classifier",
+    hdrs = ["classifier.h"],
     deps = [
-        ":model_proto",
-        "//base:rules_proto",
+        ":learner",
     ],
 )
 
-verbatim_component(
+model_family(
     name = "autoencoder",
-    srcs = ["autoencoder.cc"],
-    part = "verbatim.autoencoder",
     deps = [
-        ":autoencoder_proto",
-        ":learner",
         ":perceptron",
-        "//base:registry",
-        "//base:status",
     ],
 )
 
-verbatim_proto_library(
-    name = "dlrm_proto",
-    src = "dlrm.proto",
-    deps = [
-        ":model_proto",
-        "//base:rules_proto",
-    ],
-)
-
-verbatim_component(
+model_family(
     name = "dlrm",
-    srcs = ["dlrm.cc"],
-    part = "verbatim.dlrm",
     deps = [
-        ":dlrm_proto",
-        ":learner",
         ":perceptron",
-        "//base:registry",
-        "//base:status",
+    ],
+)
+
+model_family(
+    name = "gpt",
+    deps = [
+        ":language_model",
+    ],
+)
+
+model_family(
+    name = "linear",
+    deps = [
+        ":classifier",
+        "//numerics:elementary",
+        "//numerics/isa:routines",
     ],
 )
 
 cc_test(
     name = "metrics_test",
     srcs = ["metrics_test.cc"],
+    features = ["-libtorch_headers"],
     deps = [
         ":metrics",
         "//third_party:gtest",

@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "models/model.pb.h"
 #include "models/network.h"
+#include "models/network_parts.h"
 #include "numerics/buffer.h"
 #include "numerics/torch/op_call.h"
 #include "numerics/torch/portable_scope.h"
@@ -58,17 +59,22 @@ at::Tensor AsTensor(const Array& array) {
   return at::from_blob(const_cast<char*>(array.bytes.data()), array.shape, TorchType(array.dtype));
 }
 
-// Whatever else a network held would be missing from checkpoints.
-absl::Status CheckTrainable(const Network& network, int copies) {
-  if (!network.buffers().empty()) return absl::UnimplementedError("a model may hold no buffers");
-  int64_t bytes = 0;
-  for (const auto& parameter : network.named_parameters()) {
-    if (parameter->scalar_type() != at::kFloat || !parameter->is_contiguous()) {
-      return absl::UnimplementedError(parameter.key() + " must be contiguous float32");
-    }
-    bytes += static_cast<int64_t>(parameter->nbytes());
-  }
-  return bytes * (copies - 1) > numerics::BufferBytesLeft() ? TooLarge() : absl::OkStatus();
+Array AsArray(const at::Tensor& tensor) {
+  const bool whole = !tensor.is_floating_point();
+  const auto kept =
+      std::make_shared<at::Tensor>(tensor.to(whole ? at::kLong : at::kFloat).contiguous().clone());
+  return {whole ? DType::kInt64 : DType::kFloat32, kept->sizes().vec(),
+          std::string_view(static_cast<const char*>(kept->data_ptr()), kept->nbytes()), kept};
+}
+
+// The same with the network in evaluation mode, and no gradients.
+template <typename Body>
+auto Evaluating(const NetworkParts& parts, const numerics::RandomAddress& address, Body body) {
+  return Portably(address, [&] {
+    const at::NoGradGuard no_grad;
+    parts.SetTraining(false);
+    return body(*parts.network);
+  });
 }
 
 }  // namespace
@@ -83,65 +89,97 @@ absl::StatusOr<Learner> Learner::Create(const Model& model, const DataShape& dat
                                         int copies) {
   VERBATIM_ASSIGN_OR_RETURN(const ModelFamily family,
                             Registry<ModelFamily>::Find(ChosenExtension(model)));
-  VERBATIM_RETURN_IF_ERROR(Portably(std::nullopt, [&]() -> absl::Status {
-    VERBATIM_ASSIGN_OR_RETURN(const auto unfilled, family.create(model, data));
-    return CheckTrainable(*unfilled, copies);
-  }));
-  const numerics::RandomAddress address = {.seed = seed,
-                                           .purpose = numerics::Purpose::kInitialWeights};
-  return Portably(address, [&]() -> absl::StatusOr<Learner> {
+  const auto create = [&]() -> absl::StatusOr<Learner> {
     VERBATIM_ASSIGN_OR_RETURN(auto network, family.create(model, data));
-    return Learner(std::move(network));
-  });
+    VERBATIM_ASSIGN_OR_RETURN(auto parts, NetworkParts::Of(std::move(network)));
+    int64_t bytes = 0;
+    for (const Parameter& parameter : parts->parameters) bytes += parameter.values.size_bytes();
+    if (bytes * (copies - 1) > numerics::BufferBytesLeft()) return TooLarge();
+    return Learner(std::move(parts));
+  };
+  VERBATIM_RETURN_IF_ERROR(Portably(std::nullopt, create).status());
+  return Portably(numerics::RandomAddress{seed, numerics::Purpose::kInitialWeights}, create);
 }
 
-Learner::Learner(std::shared_ptr<Network> network) : network_(std::move(network)) {
-  for (const auto& parameter : network_->named_parameters()) {
-    parameters_.push_back(
-        {parameter.key(), parameter->sizes().vec(), numerics::Values(parameter.value())});
-  }
-}
+Learner::Learner(std::shared_ptr<NetworkParts> parts) : parts_(std::move(parts)) {}
+
+std::span<const Parameter> Learner::parameters() const { return parts_->parameters; }
+std::span<const Parameter> Learner::tables() const { return parts_->tables; }
+std::span<const Parameter> Learner::buffers() const { return parts_->buffers; }
+int64_t Learner::parameter_count() const { return parts_->parameter_count; }
+bool Learner::has_batch_statistics() const { return !parts_->step_counters.empty(); }
+
+void Learner::SetStep(int64_t step) { parts_->network->set_step(step); }
 
 absl::StatusOr<Gradient> Learner::Differentiate(const Arrays& batch,
-                                                const numerics::RandomAddress& address) {
+                                                const numerics::RandomAddress& address,
+                                                std::vector<float>* by_example) {
+  std::span<float> rows;
+  std::vector<float> own_rows;
+  if (by_example != nullptr || parts_->closed_form != nullptr) {
+    std::vector<float>& all = by_example != nullptr ? *by_example : own_rows;
+    const size_t count = batch.begin()->second.shape[0] * parameter_count();
+    all.resize(all.size() + count);
+    rows = std::span(all).last(count);
+  }
+  if (parts_->closed_form != nullptr) {
+    return parts_->SumRows(parts_->closed_form->ExampleGradients(batch, rows), rows);
+  }
   return Portably(address, [&]() -> absl::StatusOr<Gradient> {
-    network_->train();
-    const Loss loss = network_->TrainingLoss(AsBatch(batch));
-    loss.sum.backward();
-    const auto tensors = std::make_shared<std::vector<at::Tensor>>();
-    Gradient gradient = {loss.sum.item<float>(), loss.terms, {}, tensors};
-    for (const at::Tensor& parameter : network_->parameters()) {
-      const at::Tensor grad = std::exchange(parameter.mutable_grad(), at::Tensor());
-      tensors->push_back(grad.defined() ? grad.contiguous() : at::zeros_like(parameter));
-      gradient.by_parameter.push_back(numerics::Values(tensors->back()));
-    }
+    const Batch tensors = AsBatch(batch);
+    Gradient gradient = parts_->Differentiate(tensors);
+    parts_->DifferentiateEach(tensors, rows);
     return gradient;
   });
 }
 
+void Learner::MoveBuffers(const Gradient& gradient, int64_t passes) {
+  auto change = gradient.buffer_changes.begin();
+  for (const Parameter& buffer : buffers()) {
+    for (float& value : buffer.values) value += *change++ / static_cast<float>(passes);
+  }
+}
+
 absl::Status Learner::Evaluate(const Arrays& batch, const numerics::RandomAddress& address,
                                Tally& tally) {
-  return Portably(address, [&] {
-    const at::NoGradGuard no_grad;
-    network_->eval();
-    network_->Evaluate(AsBatch(batch), tally);
+  return Evaluating(*parts_, address, [&](Network& network) {
+    network.Evaluate(AsBatch(batch), tally);
     return absl::OkStatus();
   });
 }
 
-Metrics Learner::Summarize(const Tally& tally) const { return network_->Summarize(tally); }
+Metrics Learner::Summarize(const Tally& tally) const { return parts_->network->Summarize(tally); }
+
+absl::StatusOr<Arrays> Learner::Predict(const Arrays& batch,
+                                        const numerics::RandomAddress& address) {
+  return Evaluating(*parts_, address, [&](Network& network) -> absl::StatusOr<Arrays> {
+    Arrays columns;
+    for (const auto& [name, tensor] : network.Predict(AsBatch(batch))) {
+      columns.emplace(name, AsArray(tensor));
+    }
+    if (columns.empty()) return BadInput("the model makes no predictions for single examples");
+    return columns;
+  });
+}
 
 absl::StatusOr<std::vector<float>> Learner::NextTokenScores(std::span<const int64_t> tokens) {
   const numerics::RandomAddress address = {.purpose = numerics::Purpose::kValidation};
-  return Portably(address, [&]() -> absl::StatusOr<std::vector<float>> {
-    const at::NoGradGuard no_grad;
-    network_->eval();
+  return Evaluating(*parts_, address, [&](Network& network) -> absl::StatusOr<std::vector<float>> {
     const at::Tensor scores =
-        network_->NextTokenScores(AsTensor(Array::View(tokens, {1, std::ssize(tokens)})));
+        network.NextTokenScores(AsTensor(Array::View(tokens, {1, std::ssize(tokens)})));
     if (!scores.defined()) return BadInput("the model is not a language model");
     const at::Tensor last = scores.select(1, -1).contiguous();
     const std::span<const float> values = numerics::Values(last);
     return std::vector<float>(values.begin(), values.end());
+  });
+}
+
+absl::StatusOr<Array> Learner::DrawImages(int64_t count, uint64_t seed) {
+  const numerics::RandomAddress address = {seed, numerics::Purpose::kSampling};
+  return Evaluating(*parts_, address, [&](Network& network) -> absl::StatusOr<Array> {
+    const at::Tensor images = network.DrawImages(count);
+    if (!images.defined()) return BadInput("the model generates neither text nor images");
+    return AsArray(images);
   });
 }
 

@@ -6,55 +6,60 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/array.h"
 #include "data/dataset.h"
+#include "models/gradient.h"
 #include "models/metrics.h"
 #include "numerics/random.h"
 
 namespace verbatim {
 
 class Model;
-class Network;
-
-struct Parameter {
-  std::string name;
-  std::vector<int64_t> shape;
-  std::span<float> values;
-};
-
-// The gradient of a sum of losses.
-struct Gradient {
-  double loss_sum = 0;
-  int64_t terms = 0;
-  std::vector<std::span<float>> by_parameter;
-  std::shared_ptr<void> owner;
-};
+struct NetworkParts;
 
 class Learner {
  public:
-  // `copies` is how many arrays of the parameters' size the caller will need in all. If they cannot
-  // fit in memory, the model is refused before any of it is filled.
+  // `copies` is how many arrays of the dense parameters' size the caller will need in all. If they
+  // cannot fit in memory, the model is refused before any of it is filled.
   static absl::StatusOr<Learner> Create(const Model& model, const DataShape& data, uint64_t seed,
                                         int copies);
 
-  std::span<const Parameter> parameters() const { return parameters_; }
+  // Those with dense gradients.
+  std::span<const Parameter> parameters() const;
+  // The embedding tables with sparse gradients.
+  std::span<const Parameter> tables() const;
+  std::span<const Parameter> buffers() const;
+  // Of the parameters and the tables.
+  int64_t parameter_count() const;
+  // If so, an example has no gradient of its own.
+  bool has_batch_statistics() const;
 
+  void SetStep(int64_t step);
+
+  // It leaves the buffers as they were. To `by_example`, if given, it appends each example's own
+  // gradient: the parameters and then the tables, end to end.
   absl::StatusOr<Gradient> Differentiate(const Arrays& batch,
-                                         const numerics::RandomAddress& address);
+                                         const numerics::RandomAddress& address,
+                                         std::vector<float>* by_example = nullptr);
+  // By the mean change of the `passes` that were added up in the gradient.
+  void MoveBuffers(const Gradient& gradient, int64_t passes);
+
   absl::Status Evaluate(const Arrays& batch, const numerics::RandomAddress& address, Tally& tally);
   Metrics Summarize(const Tally& tally) const;
+  // The columns of Network::Predict.
+  absl::StatusOr<Arrays> Predict(const Arrays& batch, const numerics::RandomAddress& address);
   // The scores of each token that could follow `tokens`.
   absl::StatusOr<std::vector<float>> NextTokenScores(std::span<const int64_t> tokens);
+  // As in Network::DrawImages.
+  absl::StatusOr<Array> DrawImages(int64_t count, uint64_t seed);
 
  private:
-  explicit Learner(std::shared_ptr<Network> network);
+  explicit Learner(std::shared_ptr<NetworkParts> parts);
 
-  std::shared_ptr<Network> network_;
-  std::vector<Parameter> parameters_;
+  std::shared_ptr<NetworkParts> parts_;
 };
 
 }  // namespace verbatim

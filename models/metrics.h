@@ -27,8 +27,11 @@ class Tally {
     return std::accumulate(list.begin(), list.end(), 0.0);
   }
 
+  using Lists = std::map<std::string, std::vector<double>, std::less<>>;
+  const Lists& lists() const { return lists_; }
+
  private:
-  std::map<std::string, std::vector<double>, std::less<>> lists_;
+  Lists lists_;
 };
 
 // Names and values, with "loss" first.

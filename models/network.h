@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -40,9 +41,33 @@ class Network : public torch::nn::Module {
   virtual void Evaluate(const Batch& batch, Tally& tally) = 0;
   virtual Metrics Summarize(const Tally& tally) const = 0;
 
+  // What `verbatim eval` writes: named float32 or int64 columns, [batch] or [batch, n]. A class is
+  // an int64 "prediction". The batch may lack its labels or targets.
+  virtual Batch Predict(const Batch& /*batch*/) { return {}; }
+
+  // New images [count, height, width, channel] in [0, 1]. Undefined unless this model draws.
+  virtual at::Tensor DrawImages(int64_t /*count*/) { return {}; }
+
   // For tokens [batch, position], the scores [batch, position, token] of the tokens that follow.
   // Undefined unless this is a language model.
   virtual at::Tensor NextTokenScores(const at::Tensor& /*tokens*/) { return {}; }
+
+  // The step being taken, from 1; in a validation, the one just taken.
+  int64_t step() const { return step_; }
+  void set_step(int64_t step) { step_ = step; }
+
+ private:
+  int64_t step_ = 0;
+};
+
+// A network without buffers or sparse tables may also derive from this. Training then passes
+// autograd by, which counts where a step is a few microseconds of arithmetic.
+class ClosedFormGradients {
+ public:
+  virtual ~ClosedFormGradients() = default;
+  // Fills a row for each example with the gradient of its loss, the parameters end to end, and
+  // returns the sum of the losses.
+  virtual double ExampleGradients(const Arrays& batch, std::span<float> rows) const = 0;
 };
 
 // Goes into Registry<ModelFamily> under the name of the config's extension.

@@ -13,14 +13,15 @@ namespace {
 
 constexpr int64_t kValuesInBlock = 4096;
 
-double SumBlocks(std::span<const float> values, float (*sum)(int64_t, const float*)) {
-  const int64_t size = std::ssize(values);
-  if (size <= kValuesInBlock) return 0.0 + sum(size, values.data());
+// `sum(first, count)` sums one block.
+template <typename BlockSum>
+double SumBlocks(int64_t size, BlockSum sum) {
+  if (size <= kValuesInBlock) return 0.0 + sum(0, size);
   std::vector<float> sums(DivideUp(size, kValuesInBlock));
   ParallelRanges(std::ssize(sums), kValuesInBlock, [&](int64_t begin, int64_t end) {
     for (int64_t block = begin; block < end; ++block) {
       const int64_t first = block * kValuesInBlock;
-      sums[block] = sum(std::min(kValuesInBlock, size - first), &values[first]);
+      sums[block] = sum(first, std::min(kValuesInBlock, size - first));
     }
   });
   return std::accumulate(sums.begin(), sums.end(), 0.0);
@@ -35,10 +36,18 @@ void AddRows(int64_t rows, int64_t columns, int64_t stride, const float* x, floa
 
 }  // namespace
 
-double Sum(std::span<const float> values) { return SumBlocks(values, ActiveRoutines().sum); }
+double Sum(std::span<const float> values) {
+  return SumBlocks(std::ssize(values), [&](int64_t first, int64_t count) {
+    return ActiveRoutines().sum(count, values.data() + first);
+  });
+}
 
-double SumSquares(std::span<const float> values) {
-  return SumBlocks(values, ActiveRoutines().sum_squares);
+double SumSquares(std::span<const float> values) { return Dot(values, values); }
+
+double Dot(std::span<const float> a, std::span<const float> b) {
+  return SumBlocks(std::ssize(a), [&](int64_t first, int64_t count) {
+    return ActiveRoutines().dot(count, a.data() + first, b.data() + first);
+  });
 }
 
 void SumColumns(int64_t rows, int64_t columns, const float* x, float* out) {

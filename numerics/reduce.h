@@ -10,6 +10,8 @@ namespace verbatim::numerics {
 // Each block of 4,096 values is summed in 16 lanes; the blocks are added in order, in double.
 double Sum(std::span<const float> values);
 double SumSquares(std::span<const float> values);
+// `b` is as long as `a`.
+double Dot(std::span<const float> a, std::span<const float> b);
 
 // Column sums are cut into blocks of this many rows.
 inline constexpr int64_t kRowsInBlock = 64;

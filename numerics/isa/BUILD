@@ -10,6 +10,7 @@ cc_library(
     hdrs = ["routines.h"],
     textual_hdrs = [
         "formulas.inc",
+        "optimizers.inc",
         "vector.cc",
         "vector_multiply.inc",
     ],

@@ -38,8 +38,6 @@ inline V NormalCdf(V x, V bell) {
   return IfThenElse(Lt(x, Splat(0)), tail, Sub(Splat(1), tail));
 }
 
-inline V ZeroIfBelow(float limit, V x) { return IfThenElse(Lt(Abs(x), Splat(limit)), Splat(0), x); }
-
 // Element i goes to lane i mod 16 by `step(at, lane)`; the lanes are then added by halving.
 template <typename Step>
 inline float Total(int64_t n, Step step) {
@@ -63,6 +61,18 @@ inline float Largest(int64_t n, float scale, const float* x) {
 
 inline void AddArrays(int64_t n, const float* a, const float* b, float* out) {
   ForEach(n, [&](auto at) { at.Store(Add(at.Load(a), at.Load(b)), out); });
+}
+
+inline void SubtractArrays(int64_t n, const float* a, const float* b, float* out) {
+  ForEach(n, [&](auto at) { at.Store(Sub(at.Load(a), at.Load(b)), out); });
+}
+
+inline void Scale(int64_t n, float factor, const float* x, float* out) {
+  ForEach(n, [=](auto at) { at.Store(Mul(at.Load(x), Splat(factor)), out); });
+}
+
+inline void AddScaled(int64_t n, float factor, const float* x, float* out) {
+  ForEach(n, [=](auto at) { at.Store(MulAdd(at.Load(x), Splat(factor), at.Load(out)), out); });
 }
 
 inline void MultiplyArrays(int64_t n, const float* a, const float* b, float* out) {
@@ -121,24 +131,6 @@ inline void GeluBackward(int64_t n, const float* grad, const float* x, float* ou
   });
 }
 
-inline void AdamW(int64_t n, const AdamWFactors& factors, const float* grad, float* weight,
-                  float* mean, float* square) {
-  ForEach(n, [=, f = factors](auto at) {
-    // Moments without a gradient decay for ever. They are cut off before they become subnormal,
-    // which would slow some processors a hundredfold.
-    const V g = ZeroIfBelow(0x1p-56F, Mul(at.Load(grad), Splat(f.gradient_scale)));
-    V m = at.Load(mean);
-    m = ZeroIfBelow(0x1p-100F, MulAdd(Sub(g, m), Splat(f.one_minus_beta1), m));
-    V v = Mul(at.Load(square), Splat(f.beta2));
-    v = ZeroIfBelow(0x1p-124F, MulAdd(Mul(g, Splat(f.one_minus_beta2)), g, v));
-    const V root = MulAdd(Sqrt(v), Splat(f.inverse_root_correction), Splat(f.epsilon));
-    const V decayed = Mul(at.Load(weight), Splat(f.decay));
-    at.Store(MulAdd(Div(m, root), Splat(-f.step_size), decayed), weight);
-    at.Store(m, mean);
-    at.Store(v, square);
-  });
-}
-
 inline float Sum(int64_t n, const float* x) {
   return Total(n, [&](auto at, V lane) { return Add(lane, at.Load(x)); });
 }
@@ -146,8 +138,6 @@ inline float Sum(int64_t n, const float* x) {
 inline float Dot(int64_t n, const float* a, const float* b) {
   return Total(n, [&](auto at, V lane) { return MulAdd(at.Load(a), at.Load(b), lane); });
 }
-
-inline float SumSquares(int64_t n, const float* x) { return Dot(n, x, x); }
 
 inline void Softmax(int64_t n, float scale, const float* x, float* out) {
   const float largest = Largest(n, scale, x);
@@ -219,20 +209,27 @@ inline void LayerNormBackward(int64_t n, Moments moments, const float* grad, con
   });
 }
 
+#include "numerics/isa/optimizers.inc"
+
 constexpr Routines kRoutines = {
     .isa = kIsa,
     .multiply = Multiply,
     .add = AddArrays,
+    .subtract = SubtractArrays,
     .times = MultiplyArrays,
+    .scale = Scale,
+    .add_scaled = AddScaled,
     .relu = Relu,
     .relu_backward = ReluBackward,
     .sigmoid = Sigmoid,
     .sigmoid_backward = SigmoidBackward,
     .gelu = Gelu,
     .gelu_backward = GeluBackward,
-    .adamw = AdamW,
+    .adam = Adam,
+    .adadelta = Adadelta,
+    .sgd = Sgd,
     .sum = Sum,
-    .sum_squares = SumSquares,
+    .dot = Dot,
     .softmax = Softmax,
     .softmax_backward = SoftmaxBackward,
     .log_softmax = LogSoftmax,

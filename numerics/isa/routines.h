@@ -22,8 +22,15 @@ struct Moments {
   float inverse_deviation;
 };
 
-struct AdamWFactors {
-  float gradient_scale;
+// An optimiser takes the gradient as `scale` times the array that it gets, plus `decay` times the
+// weight.
+struct GradientFactors {
+  float scale;
+  float decay;
+};
+
+struct AdamFactors {
+  GradientFactors gradient;
   float one_minus_beta1;
   float beta2;
   float one_minus_beta2;
@@ -31,6 +38,20 @@ struct AdamWFactors {
   float epsilon;
   float decay;      // 1 - rate weight_decay
   float step_size;  // rate / (1 - beta1^t)
+};
+
+struct AdadeltaFactors {
+  GradientFactors gradient;
+  float rho;
+  float one_minus_rho;
+  float epsilon;
+  float rate;
+};
+
+struct SgdFactors {
+  GradientFactors gradient;
+  float momentum;
+  float rate;
 };
 
 // Arrays hold n floats. An output may be one of the inputs.
@@ -41,18 +62,26 @@ struct Routines {
   void (*multiply)(const Product& product);
 
   void (*add)(int64_t n, const float* a, const float* b, float* out);
+  void (*subtract)(int64_t n, const float* a, const float* b, float* out);
   void (*times)(int64_t n, const float* a, const float* b, float* out);
+  void (*scale)(int64_t n, float factor, const float* x, float* out);
+  // out += factor x, fused.
+  void (*add_scaled)(int64_t n, float factor, const float* x, float* out);
   void (*relu)(int64_t n, const float* x, float* out);
   void (*relu_backward)(int64_t n, const float* grad, const float* x, float* out);
   void (*sigmoid)(int64_t n, const float* x, float* out);
   void (*sigmoid_backward)(int64_t n, const float* grad, const float* y, float* out);
   void (*gelu)(int64_t n, const float* x, float* out);
   void (*gelu_backward)(int64_t n, const float* grad, const float* x, float* out);
-  void (*adamw)(int64_t n, const AdamWFactors& factors, const float* grad, float* weight,
+  void (*adam)(int64_t n, const AdamFactors& factors, const float* grad, float* weight,
                 float* mean, float* square);
+  void (*adadelta)(int64_t n, const AdadeltaFactors& factors, const float* grad, float* weight,
+                   float* square, float* update_square);
+  void (*sgd)(int64_t n, const SgdFactors& factors, const float* grad, float* weight,
+              float* velocity);
 
   float (*sum)(int64_t n, const float* x);
-  float (*sum_squares)(int64_t n, const float* x);
+  float (*dot)(int64_t n, const float* a, const float* b);
   // Of scale x. A row of nothing but -infinity gives NaN.
   void (*softmax)(int64_t n, float scale, const float* x, float* out);
   void (*softmax_backward)(int64_t n, float scale, const float* grad, const float* y, float* out);

@@ -10,9 +10,28 @@ cc_library(
         "//base:status",
         "//data:dataset",
         "//numerics:elementary",
-        "//numerics:random",
         "//pipeline/spec:experiment_proto",
     ],
+)
+
+cc_library(
+    name = "name_pattern",
+    hdrs = ["name_pattern.h"],
+)
+
+cc_library(
+    name = "wire",
+    hdrs = ["wire.h"],
+)
+
+cc_library(
+    name = "phase",
+    hdrs = ["phase.h"],
+)
+
+cc_library(
+    name = "team",
+    hdrs = ["team.h"],
 )
 
 cc_library(
@@ -20,11 +39,12 @@ cc_library(
     srcs = ["update_rule.cc"],
     hdrs = ["update_rule.h"],
     deps = [
-        "//models:learner",
+        ":name_pattern",
+        "//base:status",
+        "//models:gradient",
         "//numerics:buffer",
         "//numerics:elementary",
         "//numerics:parallel",
-        "//numerics:reduce",
         "//numerics/isa:routines",
         "//pipeline/spec:experiment_proto",
     ],
@@ -38,8 +58,92 @@ cc_library(
         "//base:array",
         "//base:sha256",
         "//base:status",
-        "//models:learner",
+        "//models:gradient",
         "//numerics:parallel",
+    ],
+)
+
+cc_library(
+    name = "model_state",
+    srcs = ["model_state.cc"],
+    hdrs = ["model_state.h"],
+    deps = [
+        ":state",
+        "//base:status",
+        "//models:learner",
+    ],
+)
+
+cc_library(
+    name = "trained_model",
+    srcs = ["trained_model.cc"],
+    hdrs = ["trained_model.h"],
+    deps = [
+        ":model_state",
+        ":plan",
+        "//base:status",
+        "//models:learner",
+        "//pipeline/spec:experiment_proto",
+    ],
+)
+
+cc_library(
+    name = "shard_sum",
+    srcs = ["shard_sum.cc"],
+    hdrs = ["shard_sum.h"],
+    deps = [
+        ":phase",
+        ":team",
+        ":wire",
+        "//base:status",
+        "//models:gradient",
+    ],
+)
+
+cc_library(
+    name = "example_shuffle",
+    srcs = ["example_shuffle.cc"],
+    hdrs = ["example_shuffle.h"],
+    deps = [
+        ":plan",
+        "//numerics:random",
+    ],
+)
+
+cc_library(
+    name = "example_balancer",
+    srcs = ["example_balancer.cc"],
+    hdrs = ["example_balancer.h"],
+    deps = [
+        ":state",
+        "//base:status",
+        "//numerics:reduce",
+        "//numerics/isa:routines",
+        "//pipeline/spec:experiment_proto",
+    ],
+)
+
+cc_library(
+    name = "best_validation",
+    srcs = ["best_validation.cc"],
+    hdrs = ["best_validation.h"],
+    deps = [
+        "//pipeline/spec:experiment_proto",
+        "//pipeline/trace:curve_proto",
+    ],
+)
+
+cc_library(
+    name = "validation",
+    srcs = ["validation.cc"],
+    hdrs = ["validation.h"],
+    deps = [
+        ":best_validation",
+        ":plan",
+        ":team",
+        ":wire",
+        "//base:status",
+        "//models:learner",
     ],
 )
 
@@ -51,16 +155,6 @@ cc_library(
         ":plan",
         "//pipeline/trace:curve_proto",
     ],
-)
-
-cc_library(
-    name = "phase",
-    hdrs = ["phase.h"],
-)
-
-cc_library(
-    name = "team",
-    hdrs = ["team.h"],
 )
 
 # The interface alone, which needs no LibTorch.
@@ -83,14 +177,21 @@ cc_library(
     srcs = ["trainer.cc"],
     hdrs = ["trainer.h"],
     deps = [
+        ":best_validation",
+        ":example_balancer",
+        ":example_shuffle",
         ":metrics_csv",
+        ":model_state",
+        ":name_pattern",
+        ":shard_sum",
         ":state",
         ":trainer_api",
         ":update_rule",
+        ":validation",
         "//base:status",
         "//models:learner",
+        "//numerics:buffer",
         "//numerics:parallel",
-        "//numerics/isa:routines",
     ],
 )
 
@@ -99,7 +200,8 @@ cc_library(
     srcs = ["sample.cc"],
     hdrs = ["sample.h"],
     deps = [
-        ":state",
+        ":trained_model",
+        "//base:png",
         "//base:status",
         "//models:learner",
         "//numerics:elementary",
@@ -112,6 +214,7 @@ cc_test(
     name = "trainer_test",
     srcs = ["trainer_test.cc"],
     deps = [
+        ":example_shuffle",
         ":sample",
         ":trainer",
         "//base:registry",

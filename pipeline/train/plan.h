@@ -16,25 +16,36 @@ class Plan {
   // InvalidArgument, naming the field, if the spec does not fit the data.
   static absl::StatusOr<Plan> Create(const Experiment& spec, const Dataset& dataset);
 
+  const Experiment& spec() const { return spec_; }
   int64_t steps_per_epoch() const { return steps_per_epoch_; }
-  int64_t total_steps() const { return steps_per_epoch_ * spec_.training().epochs(); }
-  // Epochs count from 1.
+  int64_t total_steps() const { return total_steps_; }
+  // Epochs count from 1. The last may be cut short.
   int64_t EpochOf(int64_t step) const { return ((step - 1) / steps_per_epoch_) + 1; }
+  int64_t epochs() const { return EpochOf(total_steps_); }
   double LearningRate(int64_t step) const;
   bool ValidatesAfter(int64_t step) const;
 
-  // The examples of a shard, and of a validation batch.
-  int64_t shard_size() const { return spec_.training().batch_size() / spec_.training().shards(); }
-  std::vector<int64_t> TrainingExamples(int64_t step, int64_t shard) const;
-  std::vector<int64_t> ValidationExamples(int64_t step) const;
+  int64_t shards() const { return spec_.training().shards(); }
+  // The examples of a shard in a whole batch.
+  int64_t shard_size() const { return spec_.training().batch_size() / shards(); }
+  // The first so many training examples are in use: all, unless shards keep their examples.
+  int64_t train_size() const { return train_size_; }
+
+  int64_t validation_batch_size() const;
+  // Those of a split that are scored after this step.
+  std::vector<int64_t> ValidationExamples(int64_t step, Split split) const;
 
  private:
   Plan(Experiment spec, const Dataset& dataset);
+
+  // As a share of the highest rate, before any warm-up.
+  double Schedule(int64_t step) const;
 
   Experiment spec_;
   int64_t train_size_;
   int64_t validation_size_;
   int64_t steps_per_epoch_;
+  int64_t total_steps_;
 };
 
 }  // namespace verbatim

@@ -5,11 +5,12 @@
 #include <span>
 #include <vector>
 
+#include "base/png.h"
 #include "base/status.h"
 #include "models/learner.h"
 #include "numerics/elementary.h"
 #include "numerics/random.h"
-#include "pipeline/train/state.h"
+#include "pipeline/train/trained_model.h"
 
 namespace verbatim {
 namespace {
@@ -27,7 +28,39 @@ int64_t Draw(std::span<const float> scores, double temperature, double unit) {
   return std::upper_bound(running.begin(), running.end() - 1, unit * total) - running.begin();
 }
 
+// Tiles images [count, height, width, channel] into one, with dark lines between them.
+Array Grid(const Array& images) {
+  constexpr int64_t kGap = 2;
+  const int64_t count = images.shape[0];
+  const int64_t height = images.shape[1];
+  const int64_t row_bytes = images.shape[2] * images.shape[3];
+  const auto across = static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(count))));
+  const std::vector<int64_t> shape = {(((count + across - 1) / across) * (height + kGap)) + kGap,
+                                      (across * (images.shape[2] + kGap)) + kGap, images.shape[3]};
+  std::vector<uint8_t> pixels(shape[0] * shape[1] * shape[2]);
+  const float* value = images.values<float>().data();
+  for (int64_t row = 0; row < count * height; ++row) {
+    const int64_t image = row / height;
+    const int64_t y = kGap + (image / across * (height + kGap)) + (row % height);
+    const int64_t x = kGap + (image % across * (images.shape[2] + kGap));
+    for (uint8_t& byte : std::span(pixels).subspan(((y * shape[1]) + x) * shape[2], row_bytes)) {
+      byte = static_cast<uint8_t>(std::lround(std::clamp(*value++, 0.0F, 1.0F) * 255));
+    }
+  }
+  return Array::Of(std::move(pixels), shape);
+}
+
 }  // namespace
+
+absl::StatusOr<std::string> SampleImages(const Experiment& spec, const Dataset& dataset,
+                                         const Arrays& weights, int64_t count, uint64_t seed) {
+  VERBATIM_ASSIGN_OR_RETURN(Learner learner, LoadTrainedModel(spec, dataset, weights));
+  VERBATIM_ASSIGN_OR_RETURN(const Array images, learner.DrawImages(count, seed));
+  if (!std::ranges::all_of(images.values<float>(), [](float x) { return std::isfinite(x); })) {
+    return BadInput("the weights give images that are not finite");
+  }
+  return EncodePng(Grid(images));
+}
 
 absl::Status SampleText(const Experiment& spec, const Dataset& dataset, const Arrays& weights,
                         const SampleOptions& options,
@@ -38,9 +71,7 @@ absl::Status SampleText(const Experiment& spec, const Dataset& dataset, const Ar
   absl::StatusOr<std::vector<int64_t>> tokens = tokenizer->Encode(options.prompt);
   if (!tokens.ok()) return WithContext(tokens.status(), "the prompt");
   if (tokens->empty()) return BadInput("the prompt needs at least one character");
-  VERBATIM_ASSIGN_OR_RETURN(
-      Learner learner, Learner::Create(spec.model(), dataset.shape(), spec.seed(), /*copies=*/1));
-  VERBATIM_RETURN_IF_ERROR(WithContext(Assign(weights, learner.parameters()), "the weights"));
+  VERBATIM_ASSIGN_OR_RETURN(Learner learner, LoadTrainedModel(spec, dataset, weights));
 
   const numerics::RandomStream stream(
       {.seed = options.seed, .purpose = numerics::Purpose::kSampling});

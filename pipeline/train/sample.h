@@ -1,4 +1,4 @@
-// Seeded text from a trained language model, the same on every machine.
+// Seeded text or images from a trained model, the same on every machine.
 #ifndef VERBATIM_PIPELINE_TRAIN_SAMPLE_H_
 #define VERBATIM_PIPELINE_TRAIN_SAMPLE_H_
 
@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "base/array.h"
 #include "data/dataset.h"
 #include "pipeline/spec/experiment.pb.h"
@@ -26,6 +26,10 @@ struct SampleOptions {
 absl::Status SampleText(const Experiment& spec, const Dataset& dataset, const Arrays& weights,
                         const SampleOptions& options,
                         const std::function<void(std::string_view)>& write);
+
+// A PNG file with a grid of `count` new images. InvalidArgument if the model draws none.
+absl::StatusOr<std::string> SampleImages(const Experiment& spec, const Dataset& dataset,
+                                         const Arrays& weights, int64_t count, uint64_t seed);
 
 }  // namespace verbatim
 

@@ -12,30 +12,37 @@
 
 namespace verbatim {
 
-Arrays ViewsOf(std::span<const Parameter> variables) {
-  Arrays arrays;
+void AddViews(std::span<const Parameter> variables, std::string_view prefix, Arrays& arrays) {
   for (const Parameter& variable : variables) {
-    arrays.emplace(variable.name, Array::View<float>(variable.values, variable.shape));
+    arrays.emplace(absl::StrCat(prefix, variable.name),
+                   Array::View<float>(variable.values, variable.shape));
   }
-  return arrays;
 }
 
-absl::Status Assign(const Arrays& arrays, std::span<const Parameter> variables) {
-  for (const Parameter& variable : variables) {
-    const auto found = arrays.find(variable.name);
-    if (found == arrays.end() || found->second.shape != variable.shape ||
-        found->second.values<float>().size() != variable.values.size()) {
-      return BadInput("the spec needs a float32 tensor ", variable.name, " of shape [",
-                      absl::StrJoin(variable.shape, ", "), "], and there is none");
-    }
+absl::Status CheckArray(const Arrays& arrays, std::string_view name, DType dtype,
+                        const std::vector<int64_t>& shape) {
+  const auto found = arrays.find(name);
+  if (found != arrays.end() && found->second.dtype == dtype && found->second.shape == shape) {
+    return absl::OkStatus();
   }
-  if (arrays.size() != variables.size()) {
-    return BadInput("there are ", arrays.size(), " tensors but the spec has ", variables.size());
-  }
+  return BadInput("the spec needs ", dtype == DType::kFloat32 ? "a float32" : "an int64", " tensor ",
+                  name, " of shape [", absl::StrJoin(shape, ", "), "], and there is none");
+}
+
+absl::Status CheckArrays(const Arrays& arrays, std::string_view prefix,
+                         std::span<const Parameter> variables) {
   for (const Parameter& variable : variables) {
-    std::ranges::copy(arrays.at(variable.name).values<float>(), variable.values.begin());
+    VERBATIM_RETURN_IF_ERROR(
+        CheckArray(arrays, absl::StrCat(prefix, variable.name), DType::kFloat32, variable.shape));
   }
   return absl::OkStatus();
+}
+
+void Assign(const Arrays& arrays, std::string_view prefix, std::span<const Parameter> variables) {
+  for (const Parameter& variable : variables) {
+    std::ranges::copy(arrays.at(absl::StrCat(prefix, variable.name)).values<float>(),
+                      variable.values.begin());
+  }
 }
 
 std::string DigestOfArrays(const Arrays& arrays) {

@@ -1,21 +1,31 @@
-// Parameters and optimiser slots as named arrays: out to a file or a digest, and back in.
+// Training state as named arrays: out to a file or a digest, and back in.
 #ifndef VERBATIM_PIPELINE_TRAIN_STATE_H_
 #define VERBATIM_PIPELINE_TRAIN_STATE_H_
 
+#include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "base/array.h"
-#include "models/learner.h"
+#include "models/gradient.h"
 
 namespace verbatim {
 
-Arrays ViewsOf(std::span<const Parameter> variables);
+// Every function names its arrays PREFIX + NAME, and passes over those of other names.
 
-// Gives every variable the values of the array with its name. If any array is missing, left over
-// or of another shape, changes nothing and says which.
-absl::Status Assign(const Arrays& arrays, std::span<const Parameter> variables);
+void AddViews(std::span<const Parameter> variables, std::string_view prefix, Arrays& arrays);
+
+// Says which array is missing or of another type or shape.
+absl::Status CheckArray(const Arrays& arrays, std::string_view name, DType dtype,
+                        const std::vector<int64_t>& shape);
+absl::Status CheckArrays(const Arrays& arrays, std::string_view prefix,
+                         std::span<const Parameter> variables);
+
+// The arrays have been checked.
+void Assign(const Arrays& arrays, std::string_view prefix, std::span<const Parameter> variables);
 
 // The SHA-256 of one line "DIGEST  NAME" for each array's bytes, which threads can hash apart.
 std::string DigestOfArrays(const Arrays& arrays);

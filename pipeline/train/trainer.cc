@@ -3,34 +3,34 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "absl/log/absl_check.h"
-#include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "models/learner.h"
-#include "numerics/isa/routines.h"
+#include "numerics/buffer.h"
 #include "numerics/parallel.h"
+#include "pipeline/train/best_validation.h"
+#include "pipeline/train/example_balancer.h"
+#include "pipeline/train/example_shuffle.h"
 #include "pipeline/train/metrics_csv.h"
+#include "pipeline/train/model_state.h"
+#include "pipeline/train/name_pattern.h"
+#include "pipeline/train/shard_sum.h"
 #include "pipeline/train/state.h"
 #include "pipeline/train/update_rule.h"
+#include "pipeline/train/validation.h"
 
 namespace verbatim {
 namespace {
 
-void AddTo(Gradient& sum, const Gradient& other) {
-  sum.loss_sum += other.loss_sum;
-  sum.terms += other.terms;
-  for (size_t i = 0; i < sum.by_parameter.size(); ++i) {
-    const std::span<float> values = sum.by_parameter[i];
-    numerics::ParallelRanges(std::ssize(values), 1, [&](int64_t begin, int64_t end) {
-      numerics::ActiveRoutines().add(end - begin, &values[begin], &other.by_parameter[i][begin],
-                                     &values[begin]);
-    });
-  }
-}
+constexpr std::string_view kModel = "model/";
+constexpr std::string_view kOptimizer = "optimizer/";
+constexpr std::string_view kBest = "best/";
 
 absl::Status CheckFinite(int64_t step, std::string_view what, double value) {
   if (std::isfinite(value)) return absl::OkStatus();
@@ -39,41 +39,89 @@ absl::Status CheckFinite(int64_t step, std::string_view what, double value) {
                    "; try a lower optimizer.learning_rate or set optimizer.clip_norm"));
 }
 
-// A run must not find out only at its end that its target names no metric.
-absl::Status CheckTarget(const Experiment& spec, const Learner& learner) {
-  std::vector<std::string> names;
-  for (const auto& [name, value] : learner.Summarize(Tally())) names.push_back(name);
-  if (!spec.has_target() || std::ranges::count(names, spec.target().metric()) > 0) {
-    return absl::OkStatus();
+absl::Status CheckCurve(const Plan& plan, const Arrays& state, const Curve& curve) {
+  const Array* step = FindArray(state, "step", DType::kInt64, 0);
+  if (step == nullptr || step->values<int64_t>()[0] != curve.step_size() ||
+      curve.step_size() > plan.total_steps()) {
+    return BadInput("the checkpoint's step does not fit its curve or the spec");
   }
-  return BadInput("target.metric must be one of this model's: ", absl::StrJoin(names, ", "));
+  for (int i = 0; i < curve.step_size(); ++i) {
+    const StepRecord& record = curve.step(i);
+    if (record.number() != i + 1 || record.validation().empty() == plan.ValidatesAfter(i + 1)) {
+      return BadInput("step ", i + 1, " of the checkpoint's curve does not fit the spec");
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Copies the arrays whose names start with `prefix`, and drops that.
+Arrays CopyOf(const Arrays& arrays, std::string_view prefix) {
+  Arrays copy;
+  for (auto [name, array] : arrays) {
+    if (!name.starts_with(prefix)) continue;
+    const auto bytes = std::make_shared<const std::vector<char>>(array.bytes.begin(), array.bytes.end());
+    array.bytes = {bytes->data(), bytes->size()};
+    array.owner = bytes;
+    copy.emplace(name.substr(prefix.size()), std::move(array));
+  }
+  return copy;
+}
+
+absl::StatusOr<std::optional<ExampleBalancer>> CreateBalancer(const Plan& plan,
+                                                              const Learner& learner) {
+  const Training::Ordering ordering = plan.spec().training().ordering();
+  if (!ExampleBalancer::Serves(ordering)) return std::nullopt;
+  const std::string field = absl::StrCat("training.ordering ", Training::Ordering_Name(ordering));
+  if (learner.has_batch_statistics()) {
+    return BadInput(field, " needs each example's own gradient, which a model with batch norm ",
+                    "does not have; choose RESHUFFLE or D_RR");
+  }
+  const ExampleBalancer::Sizes sizes = {plan.shards(), plan.train_size() / plan.shards(),
+                                        plan.shard_size(), learner.parameter_count()};
+  // Twice, for gathering the gradients.
+  if (2 * sizeof(float) * ExampleBalancer::Floats(ordering, sizes) >
+      static_cast<double>(numerics::BufferBytesLeft())) {
+    return BadInput(field, " holds a whole gradient for each example of a batch, and they do not ",
+                    "fit in this machine's memory; lower training.batch_size");
+  }
+  return ExampleBalancer(ordering, sizes);
 }
 
 class Loop final : public Trainer {
  public:
-  Loop(const Experiment& spec, const Dataset& dataset, Plan plan, Learner learner)
-      : seed_(spec.seed()),
-        shards_(spec.training().shards()),
+  Loop(Plan plan, const Dataset& dataset, const TrainerOptions& options, Learner learner,
+       UpdateRule rule, std::optional<ExampleBalancer> balancer)
+      : plan_(std::move(plan)),
         dataset_(dataset),
-        plan_(std::move(plan)),
+        team_(options.team != nullptr && options.team->size() > 1 ? options.team : nullptr),
+        phases_(options.phases),
         learner_(std::move(learner)),
-        rule_(spec.optimizer(), learner_.parameters()) {
-    for (const Parameter& weight : learner_.parameters()) {
-      variables_.push_back({"model/" + weight.name, weight.shape, weight.values});
+        model_(learner_),
+        rule_(std::move(rule)),
+        shuffle_(plan_),
+        balancer_(std::move(balancer)) {}
+
+  absl::Status StartFrom(Arrays weights) {
+    Arrays fresh;
+    model_.Export("", fresh);
+    const auto& patterns = plan_.spec().start_from().except();
+    for (const std::string& pattern : patterns) {
+      const auto matches = [&](const auto& entry) { return MatchesPattern(entry.first, pattern); };
+      if (std::erase_if(weights, matches) == 0 && std::ranges::none_of(fresh, matches)) {
+        return BadInput("\"", pattern, "\" of start_from.except matches no tensor");
+      }
     }
-    for (const Parameter& slot : rule_.state()) {
-      variables_.push_back({"optimizer/" + slot.name, slot.shape, slot.values});
-    }
+    std::erase_if(fresh, [&](const auto& entry) { return !MatchesAny(entry.first, patterns); });
+    weights.merge(CopyOf(fresh, ""));
+    const absl::Status status = model_.Load(weights);
+    if (status.ok()) return status;
+    return BadInput("the weights of start_from do not fit: ", status.message(),
+                    "; name what differs in start_from.except");
   }
 
   const Plan& plan() const override { return plan_; }
   const Curve& curve() const override { return curve_; }
-
-  int64_t parameter_count() const override {
-    int64_t count = 0;
-    for (const Parameter& parameter : learner_.parameters()) count += std::ssize(parameter.values);
-    return count;
-  }
+  int64_t parameter_count() const override { return learner_.parameter_count(); }
 
   absl::Status Step(const std::function<void()>& updated) override {
     ABSL_CHECK(!finished());
@@ -81,11 +129,16 @@ class Loop final : public Trainer {
     StepRecord record;
     const int64_t step = steps_done() + 1;
     record.set_number(step);
+    learner_.SetStep(step);
     VERBATIM_RETURN_IF_ERROR(Update(record));
     if (updated) updated();
     const bool validates = plan_.ValidatesAfter(step);
-    if (validates) VERBATIM_RETURN_IF_ERROR(Validate(record));
+    if (validates) VERBATIM_RETURN_IF_ERROR(Score(record));
     StepRecord& added = *curve_.add_step() = std::move(record);
+    if (KeepsBest() && Replaces(plan_.spec().validation(), added, best_step_)) {
+      best_step_ = &added;
+      best_weights_ = CopyOf(CurrentWeights(), "");
+    }
     if (validates || std::has_single_bit(static_cast<uint64_t>(step))) {
       added.set_state(StateDigest());
     }
@@ -93,7 +146,11 @@ class Loop final : public Trainer {
   }
 
   Arrays State() const override {
-    Arrays state = ViewsOf(variables_);
+    Arrays state;
+    model_.Export(kModel, state);
+    AddViews(rule_.state(), kOptimizer, state);
+    if (balancer_) balancer_->Export(state);
+    for (const auto& [name, array] : best_weights_) state.emplace(absl::StrCat(kBest, name), array);
     state.emplace("step", Array::Of<int64_t>({steps_done()}, {}));
     return state;
   }
@@ -101,72 +158,97 @@ class Loop final : public Trainer {
   std::string StateDigest() const override { return DigestOfArrays(State()); }
 
   absl::Status Restore(const Arrays& state, Curve curve) override {
-    Arrays arrays = state;
-    const auto step = arrays.extract("step");
-    const int64_t steps = curve.step_size();
-    if (step.empty() || !std::ranges::equal(step.mapped().values<int64_t>(), std::array{steps}) ||
-        steps > plan_.total_steps()) {
-      return BadInput("the checkpoint's step does not fit its curve or the spec");
+    VERBATIM_RETURN_IF_ERROR(CheckCurve(plan_, state, curve));
+    VERBATIM_RETURN_IF_ERROR(model_.Check(state, kModel));
+    VERBATIM_RETURN_IF_ERROR(CheckArrays(state, kOptimizer, rule_.state()));
+    if (balancer_) VERBATIM_RETURN_IF_ERROR(balancer_->Check(state, curve.step_size()));
+    const Validation& validation = plan_.spec().validation();
+    const bool has_best = KeepsBest() && KeptValidation(validation, curve) != nullptr;
+    if (has_best) VERBATIM_RETURN_IF_ERROR(model_.Check(state, kBest));
+    const size_t expected =
+        State().size() - best_weights_.size() + (has_best ? CurrentWeights().size() : 0);
+    if (state.size() != expected) {
+      return BadInput("there are ", state.size(), " tensors but the spec has ", expected);
     }
-    for (int i = 0; i < curve.step_size(); ++i) {
-      const StepRecord& record = curve.step(i);
-      if (record.number() != i + 1 || record.validation().empty() == plan_.ValidatesAfter(i + 1)) {
-        return BadInput("step ", i + 1, " of the checkpoint's curve does not fit the spec");
-      }
-    }
-    VERBATIM_RETURN_IF_ERROR(Assign(arrays, variables_));
+
+    model_.Import(state, kModel);
+    Assign(state, kOptimizer, rule_.state());
+    if (balancer_) balancer_->Import(state);
     curve_ = std::move(curve);
+    best_step_ = has_best ? KeptValidation(validation, curve_) : nullptr;
+    best_weights_ = CopyOf(state, kBest);
     return absl::OkStatus();
   }
 
-  Arrays Weights() const override { return ViewsOf(learner_.parameters()); }
+  Arrays Weights() const override { return best_step_ != nullptr ? best_weights_ : CurrentWeights(); }
 
   std::string MetricsCsv() const override { return FormatMetricsCsv(plan_, curve_); }
 
  private:
-  // The fixed tree over shards: a range splits at the largest power of two below its size. Every
-  // subtree is an aligned range, so it can be summed wherever its shards are computed.
-  absl::StatusOr<Gradient> SumShards(int64_t step, uint64_t first, uint64_t count) {
-    if (count == 1) {
-      const auto examples = plan_.TrainingExamples(step, static_cast<int64_t>(first));
-      return learner_.Differentiate(dataset_.Batch(Split::kTrain, examples),
-                                    {.seed = seed_,
-                                     .purpose = numerics::Purpose::kTraining,
-                                     .step = static_cast<uint64_t>(step),
-                                     .item = first});
+  bool KeepsBest() const { return plan_.spec().validation().has_keep_best(); }
+
+  Arrays CurrentWeights() const {
+    Arrays weights;
+    model_.Export("", weights);
+    return weights;
+  }
+
+  Arrays ShardBatch(int64_t step, int64_t shard) {
+    const PhaseScope phase(phases_, Phase::kDataset);
+    return dataset_.TrainingBatch(
+        balancer_ ? balancer_->Examples(step, shard) : shuffle_.Examples(step, shard),
+        plan_.spec().seed(), plan_.EpochOf(step));
+  }
+
+  absl::StatusOr<Gradient> Differentiate(int64_t step, int64_t shard) {
+    const Arrays batch = ShardBatch(step, shard);
+    const PhaseScope phase(phases_, Phase::kForwardBackward);
+    return learner_.Differentiate(batch,
+                                  {.seed = plan_.spec().seed(),
+                                   .purpose = numerics::Purpose::kTraining,
+                                   .step = static_cast<uint64_t>(step),
+                                   .item = static_cast<uint64_t>(shard)},
+                                  balancer_ ? &by_example_ : nullptr);
+  }
+
+  // Every rank balances all shards, so that each holds the whole state.
+  void Balance(int64_t step) {
+    if (team_ != nullptr) {
+      const PhaseScope phase(phases_, Phase::kCommunication);
+      const std::vector<std::string> parts = team_->AllGather(
+          {reinterpret_cast<const char*>(by_example_.data()), by_example_.size() * sizeof(float)});
+      by_example_.resize(plan_.shards() * plan_.shard_size() * parameter_count());
+      char* next = reinterpret_cast<char*>(by_example_.data());
+      for (const std::string& part : parts) next = std::ranges::copy(part, next).out;
     }
-    const uint64_t left = std::bit_floor(count - 1);
-    VERBATIM_ASSIGN_OR_RETURN(Gradient sum, SumShards(step, first, left));
-    VERBATIM_ASSIGN_OR_RETURN(const Gradient right, SumShards(step, first + left, count - left));
-    AddTo(sum, right);
-    return sum;
+    const PhaseScope phase(phases_, Phase::kSorter);
+    balancer_->Observe(step, by_example_);
+    by_example_.clear();
   }
 
   absl::Status Update(StepRecord& record) {
     const int64_t step = record.number();
-    VERBATIM_ASSIGN_OR_RETURN(const Gradient gradient, SumShards(step, 0, shards_));
+    VERBATIM_ASSIGN_OR_RETURN(const Gradient gradient,
+                              SumShards(plan_.shards(), team_, phases_,
+                                        [&](int64_t shard) { return Differentiate(step, shard); }));
+    if (balancer_) Balance(step);
+    const PhaseScope phase(phases_, Phase::kOptimizer);
     const double norm = Norm(gradient);
     record.set_loss(static_cast<float>(gradient.loss_sum / static_cast<double>(gradient.terms)));
     record.set_grad_norm(static_cast<float>(norm));
     VERBATIM_RETURN_IF_ERROR(CheckFinite(step, "training loss", record.loss()));
     VERBATIM_RETURN_IF_ERROR(CheckFinite(step, "gradient's norm", record.grad_norm()));
     rule_.Apply(gradient, norm, step, plan_.LearningRate(step));
+    learner_.MoveBuffers(gradient, plan_.shards());
+    model_.NoteUpdate(gradient);
     return absl::OkStatus();
   }
 
-  absl::Status Validate(StepRecord& record) {
-    const std::vector<int64_t> examples = plan_.ValidationExamples(record.number());
-    const size_t batch_size = plan_.shard_size();
-    Tally tally;
-    for (size_t first = 0; first < examples.size(); first += batch_size) {
-      const auto batch =
-          std::span(examples).subspan(first, std::min(batch_size, examples.size() - first));
-      // No step in the address: every validation draws the same numbers.
-      VERBATIM_RETURN_IF_ERROR(learner_.Evaluate(
-          dataset_.Batch(Split::kValidation, batch),
-          {.seed = seed_, .purpose = numerics::Purpose::kValidation, .item = first}, tally));
-    }
-    for (const auto& [name, value] : learner_.Summarize(tally)) {
+  absl::Status Score(StepRecord& record) {
+    const PhaseScope phase(phases_, Phase::kValidation);
+    VERBATIM_ASSIGN_OR_RETURN(const Metrics metrics,
+                              Validate(plan_, record.number(), dataset_, learner_, team_));
+    for (const auto& [name, value] : metrics) {
       VERBATIM_RETURN_IF_ERROR(CheckFinite(record.number(), "validation " + name, value));
       Metric& metric = *record.add_validation();
       metric.set_name(name);
@@ -175,29 +257,44 @@ class Loop final : public Trainer {
     return absl::OkStatus();
   }
 
-  uint64_t seed_;
-  uint64_t shards_;
-  const Dataset& dataset_;
   Plan plan_;
+  const Dataset& dataset_;
+  Team* team_;
+  PhaseObserver* phases_;
   Learner learner_;
+  ModelState model_;
   UpdateRule rule_;
-  std::vector<Parameter> variables_;  // All of the state but the step.
+  ExampleShuffle shuffle_;
+  std::optional<ExampleBalancer> balancer_;  // If there is one, it orders the examples.
+  std::vector<float> by_example_;            // The gradients that it has yet to see.
   Curve curve_;
+  const StepRecord* best_step_ = nullptr;  // In `curve_`, if the spec keeps the best weights.
+  Arrays best_weights_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(const Experiment& spec,
                                                          const Dataset& dataset,
-                                                         const TrainerOptions& /*options*/) {
+                                                         const TrainerOptions& options) {
   VERBATIM_ASSIGN_OR_RETURN(Plan plan, Plan::Create(spec, dataset));
+  ABSL_CHECK(options.team == nullptr || options.team->size() <= plan.shards());
+  if (spec.has_start_from() && options.start_weights == nullptr) {
+    return BadInput("start_from needs the weights of result ", spec.start_from().result());
+  }
   // The weights, the optimiser's slots, and a gradient for each level of the tree over shards.
-  const int copies =
-      1 + UpdateRule::kSlots + std::bit_width(static_cast<unsigned>(spec.training().shards()));
+  const int copies = (spec.validation().has_keep_best() ? 2 : 1) +
+                     UpdateRule::Slots(spec.optimizer()) + std::bit_width<uint64_t>(plan.shards());
   VERBATIM_ASSIGN_OR_RETURN(Learner learner,
                             Learner::Create(spec.model(), dataset.shape(), spec.seed(), copies));
-  VERBATIM_RETURN_IF_ERROR(CheckTarget(spec, learner));
-  return std::make_unique<Loop>(spec, dataset, std::move(plan), std::move(learner));
+  VERBATIM_RETURN_IF_ERROR(CheckMetricNames(spec, learner));
+  VERBATIM_ASSIGN_OR_RETURN(
+      UpdateRule rule, UpdateRule::Create(spec.optimizer(), learner.parameters(), learner.tables()));
+  VERBATIM_ASSIGN_OR_RETURN(auto balancer, CreateBalancer(plan, learner));
+  auto loop = std::make_unique<Loop>(std::move(plan), dataset, options, std::move(learner),
+                                     std::move(rule), std::move(balancer));
+  if (spec.has_start_from()) VERBATIM_RETURN_IF_ERROR(loop->StartFrom(*options.start_weights));
+  return loop;
 }
 
 }  // namespace verbatim

@@ -19,12 +19,15 @@
 
 namespace verbatim {
 
-// Neither can change what is computed. Each may be null, and must outlive the trainer.
+// Each may be null. The team and the observer cannot change what is computed, and must outlive the
+// trainer.
 struct TrainerOptions {
   // At most as many ranks as the spec has shards. All call Step() together, and all hold the same
   // state and curve after it.
   Team* team = nullptr;
   PhaseObserver* phases = nullptr;
+  // The weights of the result that the spec's `start_from` names.
+  const Arrays* start_weights = nullptr;
 };
 
 class Trainer {
@@ -51,7 +54,7 @@ class Trainer {
   // With the curve, all that a resume needs. Views, valid until the next step.
   virtual Arrays State() const = 0;
   virtual std::string StateDigest() const = 0;
-  // Refuses arrays or a curve that do not fit this spec, and then changes nothing.
+  // Before the first Step(). Refuses arrays or a curve that do not fit this spec, and then changes nothing.
   virtual absl::Status Restore(const Arrays& state, Curve curve) = 0;
 
   // What model.safetensors holds. Views, valid until the next step.

@@ -2,56 +2,150 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string>
 #include <utility>
 
+#include "base/status.h"
 #include "numerics/elementary.h"
 #include "numerics/isa/routines.h"
 #include "numerics/parallel.h"
-#include "numerics/reduce.h"
+#include "pipeline/train/name_pattern.h"
 
 namespace verbatim {
+namespace {
 
-double Norm(const Gradient& gradient) {
-  double squares = 0;
-  for (const std::span<float> part : gradient.by_parameter) squares += numerics::SumSquares(part);
-  return std::sqrt(squares) / static_cast<double>(gradient.terms);
+using numerics::ActiveRoutines;
+using numerics::GradientFactors;
+
+float Single(double value) { return static_cast<float>(value); }
+
+std::vector<std::string> SlotNames(const Optimizer& config) {
+  if (config.has_sgd()) return {"velocity/"};
+  if (config.has_adadelta()) return {"square/", "update_square/"};
+  return {"mean/", "square/"};
 }
 
-UpdateRule::UpdateRule(Optimizer config, std::span<const Parameter> parameters)
-    : config_(std::move(config)), parameters_(parameters) {
-  for (const Parameter& parameter : parameters) {
-    for (const char* slot : {"mean/", "square/"}) {
-      buffers_.push_back(numerics::AllocateFloats(std::ssize(parameter.values)));
-      const std::span<float> values(buffers_.back().get(), parameter.values.size());
-      std::ranges::fill(values, 0.0F);
-      state_.push_back({slot + parameter.name, parameter.shape, values});
+double WeightDecay(const Optimizer& config, std::string_view parameter) {
+  for (const DecayGroup& group : config.decay_group()) {
+    if (MatchesAny(parameter, group.parameters())) return group.weight_decay();
+  }
+  if (config.has_sgd()) return config.sgd().weight_decay();
+  if (config.has_adadelta()) return config.adadelta().weight_decay();
+  return config.has_adam() ? config.adam().weight_decay() : config.adamw().weight_decay();
+}
+
+template <typename Config>
+numerics::AdamFactors AdamFactors(const Config& adam, GradientFactors gradient,
+                                  double decoupled_decay, int64_t step, double rate) {
+  return {
+      .gradient = gradient,
+      .one_minus_beta1 = Single(1 - adam.beta1()),
+      .beta2 = Single(adam.beta2()),
+      .one_minus_beta2 = Single(1 - adam.beta2()),
+      .inverse_root_correction = Single(1 / std::sqrt(1 - numerics::Power(adam.beta2(), step))),
+      .epsilon = Single(adam.epsilon()),
+      .decay = Single(1 - (rate * decoupled_decay)),
+      .step_size = Single(rate / (1 - numerics::Power(adam.beta1(), step))),
+  };
+}
+
+template <typename Routine, typename Factors, typename... Slots>
+void Update(Routine routine, const Factors& factors, std::span<const float> grad,
+            const Parameter& weight, const Slots&... slots) {
+  numerics::ParallelRanges(std::ssize(grad), 4, [&](int64_t begin, int64_t end) {
+    routine(end - begin, factors, &grad[begin], &weight.values[begin], &slots.values[begin]...);
+  });
+}
+
+}  // namespace
+
+int UpdateRule::Slots(const Optimizer& config) { return std::ssize(SlotNames(config)); }
+
+absl::StatusOr<UpdateRule> UpdateRule::Create(const Optimizer& config,
+                                              std::span<const Parameter> parameters,
+                                              std::span<const Parameter> tables) {
+  for (const DecayGroup& group : config.decay_group()) {
+    for (const std::string& pattern : group.parameters()) {
+      const auto matches = [&](const Parameter& p) { return MatchesPattern(p.name, pattern); };
+      if (std::ranges::any_of(parameters, matches)) continue;
+      return BadInput("optimizer.decay_group: \"", pattern, "\" matches no parameter",
+                      parameters.empty() ? "" : "; their names are like " + parameters.back().name);
     }
   }
+  return UpdateRule(config, parameters, tables);
+}
+
+UpdateRule::UpdateRule(Optimizer config, std::span<const Parameter> parameters,
+                       std::span<const Parameter> tables)
+    : config_(std::move(config)), parameters_(parameters), tables_(tables) {
+  for (const Parameter& parameter : parameters) {
+    weight_decays_.push_back(WeightDecay(config_, parameter.name));
+    for (const std::string& slot : SlotNames(config_)) {
+      AddSlot(slot + parameter.name, parameter.shape, std::ssize(parameter.values));
+    }
+  }
+  for (const Parameter& table : tables) {
+    AddSlot("row_sum/" + table.name, {table.shape[0]}, table.shape[0]);
+  }
+}
+
+void UpdateRule::AddSlot(const std::string& name, const std::vector<int64_t>& shape,
+                         int64_t count) {
+  buffers_.push_back(numerics::AllocateFloats(count));
+  state_.push_back({name, shape, std::span<float>(buffers_.back().get(), count)});
+  std::ranges::fill(state_.back().values, 0.0F);
 }
 
 void UpdateRule::Apply(const Gradient& gradient, double norm, int64_t step, double learning_rate) {
-  const AdamW& adamw = config_.adamw();
   const double clipping =
       config_.clip_norm() > 0 ? std::min(1.0, config_.clip_norm() / (norm + 1e-6)) : 1;
-  const auto single = [](double value) { return static_cast<float>(value); };
-  const numerics::AdamWFactors factors = {
-      .gradient_scale = single(clipping / static_cast<double>(gradient.terms)),
-      .one_minus_beta1 = single(1 - adamw.beta1()),
-      .beta2 = single(adamw.beta2()),
-      .one_minus_beta2 = single(1 - adamw.beta2()),
-      .inverse_root_correction = single(1 / std::sqrt(1 - numerics::Power(adamw.beta2(), step))),
-      .epsilon = single(adamw.epsilon()),
-      .decay = single(1 - (learning_rate * adamw.weight_decay())),
-      .step_size = single(learning_rate / (1 - numerics::Power(adamw.beta1(), step))),
-  };
+  const double scale = clipping / static_cast<double>(gradient.terms);
   for (size_t i = 0; i < parameters_.size(); ++i) {
-    const std::span<float> weights = parameters_[i].values;
-    numerics::ParallelRanges(std::ssize(weights), 4, [&](int64_t begin, int64_t end) {
-      numerics::ActiveRoutines().adamw(end - begin, factors, &gradient.by_parameter[i][begin],
-                                       &weights[begin], &state_[kSlots * i].values[begin],
-                                       &state_[(kSlots * i) + 1].values[begin]);
-    });
+    UpdateParameter(i, gradient.by_parameter[i], scale, step, learning_rate);
   }
+  for (size_t i = 0; i < tables_.size(); ++i) {
+    UpdateTable(i, gradient.by_table[i], scale, learning_rate * config_.sparse().rate_factor());
+  }
+}
+
+void UpdateRule::UpdateParameter(size_t index, std::span<const float> grad, double scale,
+                                 int64_t step, double rate) {
+  const Parameter& weight = parameters_[index];
+  const Parameter* slots = &state_[index * ((state_.size() - tables_.size()) / parameters_.size())];
+  const double decay = weight_decays_[index];
+  const GradientFactors gradient = {Single(scale), config_.has_adamw() ? 0 : Single(decay)};
+  if (config_.has_sgd()) {
+    const numerics::SgdFactors factors = {gradient, Single(config_.sgd().momentum()), Single(rate)};
+    Update(ActiveRoutines().sgd, factors, grad, weight, slots[0]);
+  } else if (config_.has_adadelta()) {
+    const Adadelta& adadelta = config_.adadelta();
+    const numerics::AdadeltaFactors factors = {gradient, Single(adadelta.rho()),
+                                               Single(1 - adadelta.rho()),
+                                               Single(adadelta.epsilon()), Single(rate)};
+    Update(ActiveRoutines().adadelta, factors, grad, weight, slots[0], slots[1]);
+  } else {
+    Update(ActiveRoutines().adam,
+           config_.has_adam() ? AdamFactors(config_.adam(), gradient, 0, step, rate)
+                              : AdamFactors(config_.adamw(), gradient, decay, step, rate),
+           grad, weight, slots[0], slots[1]);
+  }
+}
+
+void UpdateRule::UpdateTable(size_t index, const TableRows& grad, double scale, double rate) {
+  const Parameter& table = tables_[index];
+  const std::span<float> sums = state_[state_.size() - tables_.size() + index].values;
+  const int64_t width = table.shape[1];
+  const double epsilon = config_.sparse().epsilon();
+  numerics::ParallelRanges(std::ssize(grad.rows), 2 * width, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const float* terms = &grad.values[i * width];
+      float& sum = sums[grad.rows[i]];
+      sum += Single(ActiveRoutines().dot(width, terms, terms) * (scale * scale) /
+                    static_cast<double>(width));
+      const double factor = -rate * scale / (std::sqrt(double{sum}) + epsilon);
+      ActiveRoutines().add_scaled(width, Single(factor), terms, &table.values[grad.rows[i] * width]);
+    }
+  });
 }
 
 }  // namespace verbatim

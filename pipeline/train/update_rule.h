@@ -6,21 +6,22 @@
 #include <span>
 #include <vector>
 
-#include "models/learner.h"
+#include "absl/status/statusor.h"
+#include "models/gradient.h"
 #include "numerics/buffer.h"
 #include "pipeline/spec/experiment.pb.h"
 
 namespace verbatim {
 
-// The L2 norm of the mean loss's gradient.
-double Norm(const Gradient& gradient);
-
 class UpdateRule {
  public:
   // The arrays that are remembered for each parameter.
-  static constexpr int kSlots = 2;
+  static int Slots(const Optimizer& config);
 
-  UpdateRule(Optimizer config, std::span<const Parameter> parameters);
+  // InvalidArgument if a decay group names no parameter.
+  static absl::StatusOr<UpdateRule> Create(const Optimizer& config,
+                                           std::span<const Parameter> parameters,
+                                           std::span<const Parameter> tables);
 
   // Averages, clips and applies the gradient in one pass. `norm` is Norm(gradient).
   void Apply(const Gradient& gradient, double norm, int64_t step, double learning_rate);
@@ -29,9 +30,19 @@ class UpdateRule {
   std::span<const Parameter> state() const { return state_; }
 
  private:
+  UpdateRule(Optimizer config, std::span<const Parameter> parameters,
+             std::span<const Parameter> tables);
+
+  void AddSlot(const std::string& name, const std::vector<int64_t>& shape, int64_t count);
+  void UpdateParameter(size_t index, std::span<const float> grad, double scale, int64_t step,
+                       double rate);
+  void UpdateTable(size_t index, const TableRows& grad, double scale, double rate);
+
   Optimizer config_;
   std::span<const Parameter> parameters_;
-  std::vector<Parameter> state_;  // kSlots for each parameter.
+  std::span<const Parameter> tables_;
+  std::vector<double> weight_decays_;  // Of each parameter.
+  std::vector<Parameter> state_;       // Each parameter's slots, then each table's sums.
   std::vector<numerics::FloatBuffer> buffers_;
 };
 

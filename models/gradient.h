@@ -1,0 +1,46 @@
+// What a network holds and what one pass over a batch gives, as plain arrays.
+#ifndef VERBATIM_MODELS_GRADIENT_H_
+#define VERBATIM_MODELS_GRADIENT_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace verbatim {
+
+struct Parameter {
+  std::string name;
+  std::vector<int64_t> shape;
+  std::span<float> values;
+};
+
+// Some rows of a table, in ascending order, with their values one after another.
+struct TableRows {
+  std::vector<int64_t> rows;
+  std::vector<float> values;
+};
+
+// The gradient of a sum of losses. Gradients of parts of a batch add up, field by field.
+struct Gradient {
+  double loss_sum = 0;
+  int64_t terms = 0;
+  std::vector<std::span<float>> by_parameter;
+  std::vector<TableRows> by_table;
+  // How far the pass would have moved the buffers, such as running statistics, end to end.
+  std::vector<float> buffer_changes;
+  std::shared_ptr<void> owner;  // Of `by_parameter`.
+};
+
+// The rows of `terms` [rows.size(), width], those of one row added up in their order.
+TableRows MergeRows(std::span<const int64_t> rows, std::span<const float> terms);
+
+void AddTo(Gradient& sum, const Gradient& other);
+
+// The L2 norm of the mean loss's gradient.
+double Norm(const Gradient& gradient);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_MODELS_GRADIENT_H_

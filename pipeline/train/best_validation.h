@@ -1,0 +1,24 @@
+// Which validation's weights a result has.
+#ifndef VERBATIM_PIPELINE_TRAIN_BEST_VALIDATION_H_
+#define VERBATIM_PIPELINE_TRAIN_BEST_VALIDATION_H_
+
+#include <string>
+
+#include "pipeline/spec/experiment.pb.h"
+#include "pipeline/trace/curve.pb.h"
+
+namespace verbatim {
+
+inline const std::string& MetricOf(const Validation::KeepBest& rule) {
+  return rule.has_lowest() ? rule.lowest() : rule.highest();
+}
+
+// Whether the validation of `step` takes the place of that of `kept`, an earlier one or null.
+bool Replaces(const Validation& validation, const StepRecord& step, const StepRecord* kept);
+
+// The best validation if the spec keeps that, else the last. Null if the curve has none.
+const StepRecord* KeptValidation(const Validation& validation, const Curve& curve);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_TRAIN_BEST_VALIDATION_H_

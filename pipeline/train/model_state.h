@@ -1,0 +1,46 @@
+// All that a model holds, as the named arrays of model.safetensors and of a checkpoint.
+//
+// A sparse table can be gigabytes of which training changes a few rows. So it is kept as NAME.rows,
+// the numbers of the changed rows, and NAME.values. The other rows follow from the seed.
+#ifndef VERBATIM_PIPELINE_TRAIN_MODEL_STATE_H_
+#define VERBATIM_PIPELINE_TRAIN_MODEL_STATE_H_
+
+#include <cstdint>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/array.h"
+#include "models/learner.h"
+
+namespace verbatim {
+
+class ModelState {
+ public:
+  // The learner's tensors must outlive this.
+  explicit ModelState(const Learner& learner);
+
+  void NoteUpdate(const Gradient& gradient);
+
+  // Views, as far as they can be.
+  void Export(std::string_view prefix, Arrays& arrays) const;
+  absl::Status Check(const Arrays& arrays, std::string_view prefix) const;
+  // The arrays have been checked, and no step has been taken.
+  void Import(const Arrays& arrays, std::string_view prefix);
+  // Both, for arrays that should be this model's and nothing else.
+  absl::Status Load(const Arrays& weights);
+
+ private:
+  struct Table {
+    Parameter parameter;
+    std::set<int64_t> changed;
+  };
+
+  std::vector<Parameter> dense_;
+  std::vector<Table> tables_;
+};
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_TRAIN_MODEL_STATE_H_

@@ -1,0 +1,135 @@
+#include "pipeline/train/shard_sum.h"
+
+#include <array>
+#include <bit>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "base/status.h"
+#include "pipeline/train/wire.h"
+
+namespace verbatim {
+namespace {
+
+using Differentiate = absl::FunctionRef<absl::StatusOr<Gradient>(int64_t)>;
+
+struct Range {
+  int64_t middle() const { return first + std::bit_floor<uint64_t>(end - first - 1); }
+  Range Left() const { return {first, middle()}; }
+  Range Right() const { return {middle(), end}; }
+
+  int64_t first;
+  int64_t end;
+};
+
+std::string Encode(const Gradient& gradient) {
+  size_t size = 0;
+  for (const std::span<float> part : gradient.by_parameter) size += part.size_bytes() + 16;
+  std::string bytes;
+  bytes.reserve(size + (gradient.buffer_changes.size() * sizeof(float)) + 128);
+  PutList<double>({&gradient.loss_sum, 1}, bytes);
+  PutList<int64_t>(std::array<int64_t, 2>{gradient.terms, std::ssize(gradient.by_table)}, bytes);
+  PutList<float>(gradient.buffer_changes, bytes);
+  for (const TableRows& table : gradient.by_table) {
+    PutList<int64_t>(table.rows, bytes);
+    PutList<float>(table.values, bytes);
+  }
+  for (const std::span<float> part : gradient.by_parameter) PutList<float>(part, bytes);
+  return bytes;
+}
+
+template <typename T>
+std::vector<T> Copy(std::span<T> values) {
+  return {values.begin(), values.end()};
+}
+
+Gradient Decode(std::string bytes) {
+  const auto owner = std::make_shared<std::string>(std::move(bytes));
+  ListReader lists(*owner);
+  Gradient gradient;
+  gradient.owner = owner;
+  gradient.loss_sum = lists.Next<double>()[0];
+  const std::span<int64_t> counts = lists.Next<int64_t>();
+  gradient.terms = counts[0];
+  gradient.buffer_changes = Copy(lists.Next<float>());
+  gradient.by_table.resize(counts[1]);
+  for (TableRows& table : gradient.by_table) {
+    table.rows = Copy(lists.Next<int64_t>());
+    table.values = Copy(lists.Next<float>());
+  }
+  while (!lists.done()) gradient.by_parameter.push_back(lists.Next<float>());
+  return gradient;
+}
+
+absl::StatusOr<Gradient> SumHere(Range range, Differentiate differentiate) {
+  if (range.end - range.first == 1) return differentiate(range.first);
+  VERBATIM_ASSIGN_OR_RETURN(Gradient sum, SumHere(range.Left(), differentiate));
+  VERBATIM_ASSIGN_OR_RETURN(const Gradient right, SumHere(range.Right(), differentiate));
+  AddTo(sum, right);
+  return sum;
+}
+
+// The sum of a range lives on the rank of its first shard.
+class SharedTree {
+ public:
+  SharedTree(int64_t shards, Team& team) : shards_(shards), team_(team) {}
+
+  // All of a rank's arithmetic comes before its first message, so that no rank waits to compute.
+  absl::Status SumOwnSubtrees(Range range, Differentiate differentiate) {
+    if (RankOf(range.first) > team_.rank() || RankOf(range.end - 1) < team_.rank()) {
+      return absl::OkStatus();
+    }
+    if (IsOnOneRank(range)) {
+      VERBATIM_ASSIGN_OR_RETURN(sums_[range.first], SumHere(range, differentiate));
+      return absl::OkStatus();
+    }
+    VERBATIM_RETURN_IF_ERROR(SumOwnSubtrees(range.Left(), differentiate));
+    return SumOwnSubtrees(range.Right(), differentiate);
+  }
+
+  Gradient Finish() {
+    Join({0, shards_});
+    std::string bytes = team_.rank() == 0 ? Encode(sums_[0]) : "";
+    team_.Broadcast(bytes);
+    return team_.rank() == 0 ? std::move(sums_[0]) : Decode(std::move(bytes));
+  }
+
+ private:
+  // The inverse of FirstItemOf.
+  int RankOf(int64_t shard) const { return static_cast<int>(shard * team_.size() / shards_); }
+  bool IsOnOneRank(Range range) const { return RankOf(range.first) == RankOf(range.end - 1); }
+
+  // All ranks walk the tree in one order, so sends and receives cannot wait in a circle.
+  void Join(Range range) {
+    if (IsOnOneRank(range)) return;
+    Join(range.Left());
+    Join(range.Right());
+    const int left = RankOf(range.first);
+    const int right = RankOf(range.middle());
+    if (right == team_.rank()) {
+      const Gradient sum = std::move(sums_.extract(range.middle()).mapped());
+      left == right ? AddTo(sums_[range.first], sum) : team_.Send(left, Encode(sum));
+    } else if (left == team_.rank()) {
+      AddTo(sums_[range.first], Decode(team_.Receive(right)));
+    }
+  }
+
+  int64_t shards_;
+  Team& team_;
+  std::map<int64_t, Gradient> sums_;  // By the first shard of their range.
+};
+
+}  // namespace
+
+absl::StatusOr<Gradient> SumShards(int64_t shards, Team* team, PhaseObserver* phases,
+                                   Differentiate differentiate) {
+  if (team == nullptr || team->size() == 1) return SumHere({0, shards}, differentiate);
+  SharedTree tree(shards, *team);
+  VERBATIM_RETURN_IF_ERROR(tree.SumOwnSubtrees({0, shards}, differentiate));
+  const PhaseScope phase(phases, Phase::kCommunication);
+  return tree.Finish();
+}
+
+}  // namespace verbatim

@@ -1,0 +1,25 @@
+// The fixed tree over shards. A range splits at the largest power of two below its size, so every
+// subtree is an aligned range and can be summed wherever its shards are computed.
+#ifndef VERBATIM_PIPELINE_TRAIN_SHARD_SUM_H_
+#define VERBATIM_PIPELINE_TRAIN_SHARD_SUM_H_
+
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "models/gradient.h"
+#include "pipeline/train/phase.h"
+#include "pipeline/train/team.h"
+
+namespace verbatim {
+
+// Gives every rank the sum of all shards' gradients, the same bits for any team or none.
+// `differentiate` is called for this rank's shards, in order. A rank sends and receives
+// O(log shards) gradients.
+absl::StatusOr<Gradient> SumShards(
+    int64_t shards, Team* team, PhaseObserver* phases,
+    absl::FunctionRef<absl::StatusOr<Gradient>(int64_t shard)> differentiate);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_TRAIN_SHARD_SUM_H_

@@ -1,0 +1,85 @@
+#include "pipeline/train/validation.h"
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "pipeline/train/best_validation.h"
+#include "pipeline/train/wire.h"
+
+namespace verbatim {
+namespace {
+
+constexpr std::string_view kTrainSplitPrefix = "train_split_";
+
+// Ranks have consecutive batches, so their lists joined in order are those of one process.
+Tally Gather(const Tally& own, Team& team) {
+  std::string bytes;
+  for (const auto& [name, list] : own.lists()) {
+    PutList<char>(name, bytes);
+    PutList<double>(list, bytes);
+  }
+  Tally all;
+  for (std::string& part : team.AllGather(bytes)) {
+    for (ListReader lists(part); !lists.done();) {
+      const std::span<char> name = lists.Next<char>();
+      for (const double value : lists.Next<double>()) all.Add({name.data(), name.size()}, value);
+    }
+  }
+  return all;
+}
+
+absl::StatusOr<Metrics> Score(const Plan& plan, int64_t step, const Dataset& dataset, Split split,
+                              Learner& learner, Team* team) {
+  const std::vector<int64_t> examples = plan.ValidationExamples(step, split);
+  const int64_t size = plan.validation_batch_size();
+  const int64_t batches = (std::ssize(examples) + size - 1) / size;
+  const int rank = team == nullptr ? 0 : team->rank();
+  const int ranks = team == nullptr ? 1 : team->size();
+  Tally tally;
+  for (int64_t i = FirstItemOf(rank, ranks, batches); i < FirstItemOf(rank + 1, ranks, batches);
+       ++i) {
+    const int64_t first = i * size;
+    const auto batch = std::span(examples).subspan(first, std::min(size, std::ssize(examples) - first));
+    // No step in the address: every validation draws the same numbers.
+    VERBATIM_RETURN_IF_ERROR(learner.Evaluate(dataset.Batch(split, batch),
+                                              {.seed = plan.spec().seed(),
+                                               .purpose = numerics::Purpose::kValidation,
+                                               .item = static_cast<uint64_t>(first)},
+                                              tally));
+  }
+  return learner.Summarize(ranks > 1 ? Gather(tally, *team) : tally);
+}
+
+}  // namespace
+
+absl::StatusOr<Metrics> Validate(const Plan& plan, int64_t step, const Dataset& dataset,
+                                 Learner& learner, Team* team) {
+  VERBATIM_ASSIGN_OR_RETURN(Metrics metrics,
+                            Score(plan, step, dataset, Split::kValidation, learner, team));
+  if (!plan.spec().validation().train_split()) return metrics;
+  VERBATIM_ASSIGN_OR_RETURN(const Metrics more,
+                            Score(plan, step, dataset, Split::kTrain, learner, team));
+  for (const auto& [name, value] : more) {
+    metrics.emplace_back(absl::StrCat(kTrainSplitPrefix, name), value);
+  }
+  return metrics;
+}
+
+absl::Status CheckMetricNames(const Experiment& spec, const Learner& learner) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : learner.Summarize(Tally())) names.push_back(name);
+  const size_t own = spec.validation().train_split() ? names.size() : 0;
+  for (size_t i = 0; i < own; ++i) names.push_back(absl::StrCat(kTrainSplitPrefix, names[i]));
+  const auto check = [&](std::string_view field, bool given, const std::string& name) {
+    if (!given || std::ranges::count(names, name) > 0) return absl::OkStatus();
+    return BadInput(field, " must be one of this model's: ", absl::StrJoin(names, ", "));
+  };
+  VERBATIM_RETURN_IF_ERROR(check("target.metric", spec.has_target(), spec.target().metric()));
+  return check("the metric of validation.keep_best", spec.validation().has_keep_best(),
+               MetricOf(spec.validation().keep_best()));
+}
+
+}  // namespace verbatim
