@@ -1,138 +1,155 @@
-"""Times a Verbatim step beside the same model in PyTorch, alternating, on the same threads."""
+"""Times Verbatim's steps beside the same models in PyTorch, alternating, on the same threads."""
 
 import argparse
-import hashlib
-import json
 import os
-import re
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
-MODES = ("eager", "fused", "compile")
-WARM_UP_STEPS = 2
+from contenders import Peer, Verbatim
+from spec import check_recipe, link_source, read_spec
+from workloads import MODES, WORKLOADS, BenchmarkError, Workload
+
+OURS = "Verbatim"
 
 
-def peak_megabytes(process: "subprocess.Popen[str]") -> float:
-    """Waits for the process to succeed."""
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"failed: {process.args!r}")
-    return usage.ru_maxrss * 1024 / 1e6
+@dataclass(frozen=True)
+class Figures:
+    milliseconds: float
+    megabytes: float
 
 
-class Verbatim:
-    """The real program from an empty store. Its memory includes writing a checkpoint."""
-
-    def __init__(self, arguments: argparse.Namespace, out: Path) -> None:
-        self.command = [arguments.verbatim, "run", arguments.experiment, "--json", "--offline"]
-        self.command += ["--threads", str(arguments.threads), "--out", str(out)]
-        self.command += ["--data_dir", str(arguments.data_dir)]
-        self.parameters = 0
-        self.peak = 0.0
-
-    def time_steps(self, steps: int) -> float:
-        with tempfile.TemporaryDirectory() as store:
-            command = [*self.command, "--store", store, "--stop_after", str(steps)]
-            process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-            assert process.stdout
-            output = process.stdout.read()
-            self.peak = max(self.peak, peak_megabytes(process))
-        report = json.loads(output)
-        assert report["steps_computed"] == steps
-        self.parameters = report["n_params"]
-        return float(report["step_ms"])
+def mode_to_compile(work: Workload, rounds: dict[str, list[float]]) -> str:
+    if not work.convolutional:
+        return "fused"
+    if "fused" in rounds and "channels_last" in rounds:
+        return min("fused", "channels_last", key=lambda mode: rounds[mode][0])
+    return "channels_last"
 
 
-class Peer:
-    """One PyTorch process, which waits between rounds so that it compiles only once."""
+def measure(name: str, arguments: argparse.Namespace, cleanup: ExitStack) -> dict[str, Figures]:
+    """The figures of Verbatim and of each of the peer's modes."""
+    work = WORKLOADS[name]
+    steps = arguments.steps or work.steps
+    scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    out, source = scratch / "out", scratch / "source"
+    ours = Verbatim(name, arguments, out)
+    # Its first round also writes the spec.
+    rounds = {OURS: [ours.time_steps(steps)]}
+    spec = read_spec(out / "spec.textproto")
+    check_recipe(spec, work)
+    source.mkdir()
+    link_source(name, spec, arguments.data_dir, source)
 
-    def __init__(self, spec: Path, data: Path, mode: str, threads: int) -> None:
-        script = Path(__file__).with_name("peer.py")
-        self.process = subprocess.Popen(
-            [sys.executable, str(script), str(spec), str(data), mode, str(threads)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
+    # The peers load side by side, and all have finished before any is timed.
+    modes = filter(work.has_mode, arguments.modes)
+    peers = {mode: Peer(name, source, arguments.threads) for mode in modes}
+    for peer in peers.values():
+        cleanup.callback(peer.stop)
+    for peer in peers.values():
+        if (parameters := peer.await_parameters()) != ours.parameters:
+            raise BenchmarkError(f"it has {ours.parameters:,} parameters, the peer {parameters:,}")
+    for mode, peer in peers.items():
+        in_full = f"compile {mode_to_compile(work, rounds)}" if mode == "compile" else mode
+        print(f"{name}: warming up {in_full}", file=sys.stderr)
+        peer.warm_up(in_full, max(1, steps // 3))
+        rounds[mode] = [peer.time_steps(steps)]
+    contenders: dict[str, Verbatim | Peer] = {OURS: ours, **peers}
+    for _ in range(arguments.rounds - 1):
+        for who, contender in contenders.items():
+            rounds[who].append(contender.time_steps(steps))
+
+    figures = {}
+    for who, times in rounds.items():
+        figures[who] = Figures(statistics.median(times), contenders[who].finish())
+        each = " ".join(f"{milliseconds:.4g}" for milliseconds in times)
+        print(f"{name}, {who}: {each} ms, {figures[who].megabytes:.0f} MB", file=sys.stderr)
+    return figures
+
+
+def time_text(milliseconds: float) -> str:
+    return f"{milliseconds:,.{2 if milliseconds < 10 else 1 if milliseconds < 100 else 0}f}"
+
+
+def print_table(results: dict[str, dict[str, Figures]], modes: list[str]) -> None:
+    """The peer's memory and both ratios are those of its fastest mode, which is bold."""
+    heads = [f"{who}, ms" for who in (OURS, *modes)]
+    heads += ["Speed ratio", f"{OURS}, peak MB", "PyTorch, peak MB", "Memory ratio"]
+    rows = [["Experiment", *heads], ["---"] + ["---:"] * len(heads)]
+    for name, figures in results.items():
+        ours = figures[OURS]
+        _, best = min((figures[mode].milliseconds, mode) for mode in modes if mode in figures)
+        times = {who: time_text(each.milliseconds) for who, each in figures.items()}
+        times[best] = f"**{times[best]}**"
+        rows.append(
+            [
+                f"`{name}`",
+                *(times.get(who, "") for who in (OURS, *modes)),
+                f"{figures[best].milliseconds / ours.milliseconds:.2f}",
+                f"{ours.megabytes:,.0f}",
+                f"{figures[best].megabytes:,.0f}",
+                f"{ours.megabytes / figures[best].megabytes:.2f}",
+            ]
         )
-        self.parameters = int(self.read_line())
-        self.time_steps(WARM_UP_STEPS)
-
-    def read_line(self) -> str:
-        assert self.process.stdout
-        line: str = self.process.stdout.readline()
-        return line or sys.exit(f"failed: {self.process.args!r}")
-
-    def time_steps(self, steps: int) -> float:
-        print(steps, file=self.process.stdin, flush=True)
-        median = float(statistics.median(json.loads(self.read_line())))
-        time.sleep(0.5)  # OpenMP's threads spin for a while before they sleep.
-        return median
-
-    def finish(self) -> float:
-        assert self.process.stdin
-        self.process.stdin.close()
-        return peak_megabytes(self.process)
+    for row in rows:
+        print("|", " | ".join(row), "|")
 
 
-def find_source(spec: Path, directory: Path) -> Path:
-    source = re.search(r'\ssha256: "(\w+)"\s+size: (\d+)', spec.read_text(encoding="utf-8"))
-    if not source:
-        sys.exit("the peer needs an experiment that reads a file")
-    for path in sorted(directory.rglob("*")):
-        is_candidate = path.is_file() and path.stat().st_size == int(source[2])
-        if is_candidate and hashlib.sha256(path.read_bytes()).hexdigest() == source[1]:
-            return path
-    sys.exit(f"the data is not in {directory}; run `verbatim data fetch` first")
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
 
 
 def parse_arguments() -> argparse.Namespace:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("experiment", nargs="?", default="nanogpt_12m")
+    parser.add_argument(
+        "experiments", nargs="*", metavar="EXPERIMENT", help=f"default: {', '.join(WORKLOADS)}"
+    )
     parser.add_argument("--verbatim", required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--steps", type=int, default=7, help="of each contender in each round")
+    parser.add_argument("--threads", type=positive, default=2)
+    parser.add_argument("--rounds", type=positive, default=3)
+    parser.add_argument(
+        "--steps", type=positive, help="of each contender in each round; default: by experiment"
+    )
+    parser.add_argument("--modes", default=",".join(MODES), help="the peer's; default: %(default)s")
     parser.add_argument(
         "--data_dir",
         type=Path,
         default=os.environ.get("VERBATIM_DATA_DIR") or cache / "verbatim" / "data",
     )
-    return parser.parse_args()
+    arguments = parser.parse_intermixed_args()
+    arguments.experiments = list(dict.fromkeys(arguments.experiments or WORKLOADS))
+    chosen = arguments.modes.split(",")
+    arguments.modes = [mode for mode in MODES if mode in chosen]
+    for mode in chosen:
+        if mode not in MODES:
+            parser.error(f"no mode {mode!r}; choose from {', '.join(MODES)}")
+    for name in arguments.experiments:
+        if name not in WORKLOADS:
+            parser.error(f"the peer has no {name!r}; choose from {', '.join(WORKLOADS)}")
+        if not any(map(WORKLOADS[name].has_mode, arguments.modes)):
+            parser.error(f"{name} has no convolutions; add fused to --modes")
+    return arguments
 
 
 def main() -> None:
     arguments = parse_arguments()
-    with tempfile.TemporaryDirectory() as out:
-        ours = Verbatim(arguments, Path(out))
-        ours.time_steps(1)
-        spec = Path(out) / "spec.textproto"
-        data = find_source(spec, arguments.data_dir)
-        peers = {f"PyTorch {mode}": Peer(spec, data, mode, arguments.threads) for mode in MODES}
-        if any(peer.parameters != ours.parameters for peer in peers.values()):
-            sys.exit("the peer's model has another number of parameters")
-        contenders: dict[str, Verbatim | Peer] = {"Verbatim": ours, **peers}
-        rounds: dict[str, list[float]] = {name: [] for name in contenders}
-        for _ in range(arguments.rounds):
-            for name, contender in contenders.items():
-                rounds[name].append(contender.time_steps(arguments.steps))
-
-    peaks = {"Verbatim": ours.peak} | {name: peer.finish() for name, peer in peers.items()}
-    medians = {name: statistics.median(times) for name, times in rounds.items()}
-    print(f"{arguments.experiment}: {ours.parameters:,} parameters, {arguments.threads} threads")
-    print(f"{'':16}{'ms/step':>9}{'peak MB':>9}  rounds")
-    for name, times in rounds.items():
-        each = " ".join(f"{milliseconds:.0f}" for milliseconds in times)
-        print(f"{name:16}{medians[name]:9.1f}{peaks[name]:9.0f}  {each}")
-    best = min(peers, key=lambda name: medians[name])
-    print(
-        f"Against {best}, the fastest peer: {medians[best] / medians['Verbatim']:.2f}x the speed"
-        f" at {peaks['Verbatim'] / peaks[best]:.2f}x the memory"
-    )
+    results = {}
+    for name in arguments.experiments:
+        with ExitStack() as cleanup:
+            try:
+                results[name] = measure(name, arguments, cleanup)
+            except BenchmarkError as failure:  # One failure does not lose the others.
+                print(f"{name}: {failure}", file=sys.stderr)
+    if results:
+        print_table(results, arguments.modes)
+    if missing := [name for name in arguments.experiments if name not in results]:
+        sys.exit(f"not measured: {', '.join(missing)}")
 
 
 if __name__ == "__main__":
