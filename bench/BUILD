@@ -11,3 +11,17 @@ cc_binary(
         "//third_party:benchmark",
     ],
 )
+
+cc_binary(
+    name = "lookups",
+    srcs = ["lookups.cc"],
+    features = ["libtorch_headers"],
+    deps = [
+        "//numerics:random",
+        "//numerics:runtime",
+        "//numerics/torch:dispatch",
+        "//numerics/torch:portable_ops",
+        "//third_party:benchmark",
+        "//third_party:libtorch",
+    ],
+)
