@@ -44,6 +44,7 @@ cc_library(
     hdrs = ["character_windows.h"],
     deps = [
         ":dataset",
+        ":splits",
         "//base:array",
         "//base:status",
     ],
@@ -104,9 +105,15 @@ cc_library(
     srcs = ["images.cc"],
     hdrs = ["images.h"],
     deps = [
+        ":augment",
+        ":augmentation_proto",
         ":dataset",
+        ":splits",
+        ":standardize",
         "//base:array",
         "//base:status",
+        "//numerics:buffer",
+        "//numerics:parallel",
     ],
 )
 
@@ -116,6 +123,7 @@ cc_library(
     hdrs = ["ratings.h"],
     deps = [
         ":dataset",
+        ":splits",
         "//base:array",
         "//base:status",
         "//numerics:random",
@@ -126,6 +134,7 @@ verbatim_proto_library(
     name = "idx_proto",
     src = "idx.proto",
     deps = [
+        ":augmentation_proto",
         ":data_proto",
         "//base:rules_proto",
     ],
@@ -148,6 +157,7 @@ verbatim_proto_library(
     name = "generated_images_proto",
     src = "generated_images.proto",
     deps = [
+        ":augmentation_proto",
         ":data_proto",
         "//base:rules_proto",
     ],
@@ -161,7 +171,6 @@ verbatim_component(
         ":generated_images_proto",
         ":images",
         "//base:registry",
-        "//base:status",
         "//numerics:elementary",
         "//numerics:random",
     ],
@@ -206,7 +215,6 @@ verbatim_component(
         ":generated_ratings_proto",
         ":ratings",
         "//base:registry",
-        "//base:status",
         "//numerics:random",
     ],
 )
@@ -236,5 +244,43 @@ verbatim_fuzz_test(
         ":text",
         "//base:extension",
         "//base:registry",
+    ],
+)
+
+verbatim_proto_library(
+    name = "augmentation_proto",
+    src = "augmentation.proto",
+    deps = ["//base:rules_proto"],
+)
+
+cc_library(
+    name = "augment",
+    srcs = ["augment.cc"],
+    hdrs = ["augment.h"],
+    deps = [
+        ":augmentation_proto",
+        "//numerics:elementary",
+        "//numerics:random",
+    ],
+)
+
+cc_library(
+    name = "splits",
+    srcs = ["splits.cc"],
+    hdrs = ["splits.h"],
+    deps = [
+        ":dataset",
+        "//base:status",
+        "//numerics:random",
+    ],
+)
+
+cc_library(
+    name = "standardize",
+    srcs = ["standardize.cc"],
+    hdrs = ["standardize.h"],
+    deps = [
+        "//base:array",
+        "//numerics:parallel",
     ],
 )

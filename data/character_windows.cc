@@ -1,5 +1,6 @@
 #include "data/character_windows.h"
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <utility>
@@ -14,21 +15,22 @@ constexpr int64_t kVocabulary = 128;
 
 class CharacterWindows final : public Dataset, Tokenizer {
  public:
-  CharacterWindows(Array text, int64_t context, int64_t train_length)
-      : text_(std::move(text)), context_(context), train_length_(train_length) {}
+  CharacterWindows(Array text, int64_t context, const SplitSizes& lengths)
+      : text_(std::move(text)), context_(context), lengths_(lengths) {}
 
   DataShape shape() const override { return {.vocabulary = kVocabulary, .context = context_}; }
 
   int64_t size(Split split) const override {
-    if (split == Split::kTrain) return train_length_ - context_ - 1;
-    return (std::ssize(text_.bytes) - train_length_ - 1) / context_;
+    if (split == Split::kTrain) return lengths_.train - context_ - 1;
+    return std::max<int64_t>(0, lengths_.of(split) - 1) / context_;
   }
 
   Arrays Batch(Split split, std::span<const int64_t> examples) const override {
     std::vector<int64_t> tokens;
     std::vector<int64_t> targets;
     for (const int64_t example : examples) {
-      const int64_t start = split == Split::kTrain ? example : train_length_ + (example * context_);
+      const int64_t start =
+          split == Split::kTrain ? example : lengths_.start(split) + (example * context_);
       const auto window = text_.values<uint8_t>().subspan(start, context_ + 1);
       tokens.insert(tokens.end(), window.begin(), window.end() - 1);
       targets.insert(targets.end(), window.begin() + 1, window.end());
@@ -58,7 +60,7 @@ class CharacterWindows final : public Dataset, Tokenizer {
  private:
   Array text_;
   int64_t context_;
-  int64_t train_length_;
+  SplitSizes lengths_;
 };
 
 }  // namespace
@@ -70,16 +72,20 @@ Arrays CharacterRecords(std::string_view text) {
 
 absl::StatusOr<std::unique_ptr<Dataset>> OpenCharacterWindows(const Arrays& records,
                                                               int64_t context,
-                                                              double train_fraction) {
+                                                              const SplitFractions& fractions) {
   const Array* text = FindArray(records, "tokens", DType::kUint8, 1);
   if (text == nullptr) return BadInput("the records hold no text");
-  const int64_t length = std::ssize(text->bytes);
-  const auto train_length = static_cast<int64_t>(train_fraction * static_cast<double>(length));
-  auto windows = std::make_unique<CharacterWindows>(*text, context, train_length);
+  VERBATIM_ASSIGN_OR_RETURN(const SplitSizes lengths,
+                            CutSplits(text->shape[0], fractions, "characters"));
+  auto windows = std::make_unique<CharacterWindows>(*text, context, lengths);
   if (windows->size(Split::kTrain) < 1 || windows->size(Split::kValidation) < 1) {
-    return BadInput("the text has ", train_length, " characters for training and ",
-                    length - train_length, " for validation, but each needs ", context + 2,
+    return BadInput("the text has ", lengths.train, " characters for training and ",
+                    lengths.validation, " for validation, but each needs ", context + 2,
                     "; use more text, a shorter context or another train_fraction");
+  }
+  if (lengths.test > 0 && windows->size(Split::kTest) < 1) {
+    return BadInput("the text has ", lengths.test, " characters for testing, but needs ",
+                    context + 1, "; use more text, a shorter context or a larger test_fraction");
   }
   return windows;
 }

@@ -1,7 +1,8 @@
 // A text cut into examples for next-character prediction. Each ASCII character is a token.
 //
-// A training example starts at any character of the first part. Validation examples tile the rest
-// without overlap. A batch holds "tokens" and "targets", the same characters one place later.
+// A training example starts at any character of the first part. Validation examples tile the next
+// without overlap, and test examples the last. A batch holds "tokens" and "targets", the same
+// characters one place later.
 #ifndef VERBATIM_DATA_CHARACTER_WINDOWS_H_
 #define VERBATIM_DATA_CHARACTER_WINDOWS_H_
 
@@ -12,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "base/array.h"
 #include "data/dataset.h"
+#include "data/splits.h"
 
 namespace verbatim {
 
@@ -20,7 +22,7 @@ Arrays CharacterRecords(std::string_view text);
 
 absl::StatusOr<std::unique_ptr<Dataset>> OpenCharacterWindows(const Arrays& records,
                                                               int64_t context,
-                                                              double train_fraction);
+                                                              const SplitFractions& fractions);
 
 }  // namespace verbatim
 

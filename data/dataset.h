@@ -4,6 +4,7 @@
 #define VERBATIM_DATA_DATASET_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -17,7 +18,7 @@ namespace verbatim {
 
 class Data;  // data/data.proto
 
-enum class Split : uint8_t { kTrain, kValidation };
+enum class Split : uint8_t { kTrain, kValidation, kTest };
 
 // What a model needs to know of its data in order to be built. Zero where it does not apply.
 struct DataShape {
@@ -34,6 +35,8 @@ struct DataShape {
   std::vector<int64_t> categories = {};  // How many values each column has.
   // Labels lie below this.
   int64_t classes = 0;
+  // Regression: "targets" [batch, targets], as floats, takes the place of "labels".
+  int64_t targets = 0;
 };
 
 // Converts between text and a language model's tokens.
@@ -49,7 +52,7 @@ class Dataset {
  public:
   virtual ~Dataset() = default;
   virtual DataShape shape() const = 0;
-  // The number of examples; never zero.
+  // The number of examples; never zero, except where the spec holds out no test split.
   virtual int64_t size(Split split) const = 0;
   // Named arrays whose first dimension runs over `examples`, each an index below size(split).
   virtual Arrays Batch(Split split, std::span<const int64_t> examples) const = 0;
@@ -78,6 +81,11 @@ inline const Array* FindArray(const Arrays& records, std::string_view name, DTyp
 struct SourceBytes {
   std::string name;  // For messages.
   std::string bytes;
+  // Its path below the folder that the spec names; empty if the spec names the file itself.
+  std::string in_folder = {};
+  // Set in place of `bytes` where a reader that streams gets a file on disk. It gives the file's
+  // pieces, each checked as it is read, and "" after the last.
+  std::function<absl::StatusOr<std::string>(int64_t index)> piece = nullptr;
 };
 
 // Both functions are pure, and give InvalidArgument for bad data.
@@ -88,6 +96,10 @@ struct Reader {
                                                    uint64_t split_seed);
   // False for generated data, whose spec then may have no source.
   bool reads_files = true;
+  // Whether `decode` can take files a piece at a time.
+  bool streams = false;
+  // Whether `decode` wants the file at this path below a folder. Null if it reads no folders.
+  bool (*wants_from_folder)(std::string_view path) = nullptr;
 };
 
 }  // namespace verbatim

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/registry.h"
-#include "base/status.h"
 #include "data/generated_ratings.pb.h"
 #include "data/ratings.h"
 #include "numerics/random.h"
@@ -22,9 +21,7 @@ numerics::RandomStream Stream(Trait trait, uint64_t item) {
                                  .draw = static_cast<uint32_t>(trait)});
 }
 
-absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> files) {
-  if (!files.empty())
-    return BadInput("[verbatim.generated_ratings] reads no files; remove the source");
+absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> /*files*/) {
   const GeneratedRatings& config = data.GetExtension(generated_ratings);
   RatingTables tables;
   for (int film = 0; film < config.films(); ++film) {
@@ -50,10 +47,12 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
 
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
                                               uint64_t split_seed) {
-  return OpenRatings(records, data.GetExtension(generated_ratings).train_fraction(), split_seed);
+  const GeneratedRatings& config = data.GetExtension(generated_ratings);
+  return OpenRatings(records, {config.train_fraction(), config.test_fraction()}, split_seed);
 }
 
-const bool kRegistered = Registry<Reader>::Add("verbatim.generated_ratings", {Decode, Open});
+const bool kRegistered = Registry<Reader>::Add(
+    "verbatim.generated_ratings", {.decode = Decode, .open = Open, .reads_files = false});
 
 }  // namespace
 }  // namespace verbatim

@@ -77,9 +77,7 @@ class Sentence {
   std::string text_;
 };
 
-absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> files) {
-  if (!files.empty())
-    return BadInput("[verbatim.generated_text] reads no files; remove the source");
+absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> /*files*/) {
   const GeneratedText& config = data.GetExtension(generated_text);
   std::string text;
   for (uint64_t number = 0; std::ssize(text) < config.characters(); ++number) {
@@ -92,10 +90,12 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
                                               uint64_t /*split_seed*/) {
   const GeneratedText& config = data.GetExtension(generated_text);
-  return OpenCharacterWindows(records, config.context(), config.train_fraction());
+  return OpenCharacterWindows(records, config.context(),
+                              {config.train_fraction(), config.test_fraction()});
 }
 
-const bool kRegistered = Registry<Reader>::Add("verbatim.generated_text", {Decode, Open});
+const bool kRegistered = Registry<Reader>::Add(
+    "verbatim.generated_text", {.decode = Decode, .open = Open, .reads_files = false});
 
 }  // namespace
 }  // namespace verbatim

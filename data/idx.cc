@@ -81,9 +81,12 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
 }
 
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
-                                              uint64_t /*split_seed*/) {
+                                              uint64_t split_seed) {
   const Idx& config = data.GetExtension(idx);
-  return OpenImages(records, config.classes(), config.train_label());
+  ImageOptions options = ImageOptionsOf(config, split_seed);
+  options.classes = config.classes();
+  options.train_labels = config.train_label();
+  return OpenImages(records, options);
 }
 
 const bool kRegistered = Registry<Reader>::Add("verbatim.idx", {Decode, Open});

@@ -1,29 +1,56 @@
-// Labelled images as a dataset. A batch holds "images", scaled to [0, 1], and "labels".
+// Labelled images as a dataset. A batch holds "images" and "labels".
 #ifndef VERBATIM_DATA_IMAGES_H_
 #define VERBATIM_DATA_IMAGES_H_
 
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/array.h"
+#include "data/augmentation.pb.h"
 #include "data/dataset.h"
+#include "data/splits.h"
 
 namespace verbatim {
 
-// One split, both in bytes: `pixels` [image, height, width, channel] and `labels` [image].
+// `pixels` [image, height, width, channel] holds bytes or floats, `labels` [image] bytes or uint16.
 struct LabelledImages {
   Array pixels;
   Array labels;
 };
 
-// The splits' images must be of one size.
+// The records hold a training part and, if the data comes divided, a validation part and perhaps a
+// test part. All images must be of one size.
+void AddImageRecords(Split split, const LabelledImages& images, Arrays& records);
 Arrays ImageRecords(const LabelledImages& train, const LabelledImages& validation);
 
-// If there are `train_labels`, the training split keeps only images that have one of them.
-absl::StatusOr<std::unique_ptr<Dataset>> OpenImages(const Arrays& records, int64_t classes,
-                                                    std::span<const int32_t> train_labels);
+struct ImageOptions {
+  int64_t classes = 0;
+  std::vector<std::string> class_names = {};
+  // If there are any, the training split keeps only images that have one of these labels.
+  std::span<const int32_t> train_labels = {};
+  // Else bytes are scaled to [0, 1], and floats stay as they are.
+  bool standardize = false;
+  Augmentation augmentation = {};
+  // Of undivided data, both are shares of the whole. Else `test` is a share of the validation part.
+  SplitFractions fractions = {};
+  uint64_t split_seed = 0;
+};
+
+// From the fields that the configs of image readers have in common.
+template <typename Config>
+ImageOptions ImageOptionsOf(const Config& config, uint64_t split_seed) {
+  return {.standardize = config.standardize(),
+          .augmentation = config.augmentation(),
+          .fractions = {.test = config.test_fraction()},
+          .split_seed = split_seed};
+}
+
+absl::StatusOr<std::unique_ptr<Dataset>> OpenImages(const Arrays& records,
+                                                    const ImageOptions& options);
 
 }  // namespace verbatim
 

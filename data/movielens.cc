@@ -123,7 +123,8 @@ absl::StatusOr<Arrays> Decode(const Data& /*data*/, std::span<const SourceBytes>
 
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
                                               uint64_t split_seed) {
-  return OpenRatings(records, data.GetExtension(movielens).train_fraction(), split_seed);
+  const auto& config = data.GetExtension(movielens);
+  return OpenRatings(records, {config.train_fraction(), config.test_fraction()}, split_seed);
 }
 
 const bool kRegistered = Registry<Reader>::Add("verbatim.movielens", {Decode, Open});

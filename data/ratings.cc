@@ -48,13 +48,14 @@ std::vector<User> ReadUsers(std::span<const uint16_t> table) {
 
 class Ratings final : public Dataset {
  public:
-  // The first `train_size` of `ratings` are the training split.
-  Ratings(std::vector<Rating> ratings, int64_t train_size, std::vector<User> users, Array genres)
+  // `ratings` holds the splits one after the other.
+  Ratings(std::vector<Rating> ratings, const SplitSizes& sizes, std::vector<User> users,
+          Array genres)
       : ratings_(std::move(ratings)),
-        train_size_(train_size),
+        sizes_(sizes),
         users_(std::move(users)),
         genres_(std::move(genres)) {
-    for (const Rating& rating : std::span(ratings_).first(train_size)) {
+    for (const Rating& rating : std::span(ratings_).first(sizes.train)) {
       users_[rating.user].stars += rating.stars;
       most_ratings_ = std::max(most_ratings_, ++users_[rating.user].ratings);
     }
@@ -67,9 +68,7 @@ class Ratings final : public Dataset {
             .classes = 2};
   }
 
-  int64_t size(Split split) const override {
-    return split == Split::kTrain ? train_size_ : std::ssize(ratings_) - train_size_;
-  }
+  int64_t size(Split split) const override { return sizes_.of(split); }
 
   Arrays Batch(Split split, std::span<const int64_t> examples) const override {
     std::vector<float> numbers;
@@ -77,7 +76,7 @@ class Ratings final : public Dataset {
     std::vector<int64_t> labels;
     const int64_t own = split == Split::kTrain ? 1 : 0;
     for (const int64_t example : examples) {
-      const Rating& rating = ratings_[split == Split::kTrain ? example : train_size_ + example];
+      const Rating& rating = ratings_[sizes_.start(split) + example];
       const User& user = users_[rating.user];
       const auto others = static_cast<float>(user.ratings - own);
       const float mean =
@@ -99,7 +98,7 @@ class Ratings final : public Dataset {
 
  private:
   std::vector<Rating> ratings_;
-  int64_t train_size_;
+  SplitSizes sizes_;
   std::vector<User> users_;
   Array genres_;
   int64_t most_ratings_ = 0;
@@ -123,7 +122,8 @@ Arrays RatingTables::ToRecords() && {
           {"genres", Table(std::move(genres), kGenres)}};
 }
 
-absl::StatusOr<std::unique_ptr<Dataset>> OpenRatings(const Arrays& records, double train_fraction,
+absl::StatusOr<std::unique_ptr<Dataset>> OpenRatings(const Arrays& records,
+                                                     const SplitFractions& fractions,
                                                      uint64_t split_seed) {
   const Array* table = FindTable(records, "ratings", 3);
   const Array* users = FindTable(records, "users", 3);
@@ -132,10 +132,7 @@ absl::StatusOr<std::unique_ptr<Dataset>> OpenRatings(const Arrays& records, doub
     return BadInput("the records hold no ratings");
   }
   const int64_t count = table->shape[0];
-  const auto train_size = static_cast<int64_t>(train_fraction * static_cast<double>(count));
-  if (train_size < 1 || train_size >= count) {
-    return BadInput("train_fraction leaves one side of the ", count, " ratings empty");
-  }
+  VERBATIM_ASSIGN_OR_RETURN(const SplitSizes sizes, CutSplits(count, fractions, "ratings"));
   const numerics::Permutation order(count,
                                     {.seed = split_seed, .purpose = numerics::Purpose::kSplit});
   std::vector<Rating> ratings;
@@ -146,8 +143,8 @@ absl::StatusOr<std::unique_ptr<Dataset>> OpenRatings(const Arrays& records, doub
     }
     ratings.push_back({row[0], row[1], row[2]});
   }
-  return std::make_unique<Ratings>(std::move(ratings), train_size,
-                                   ReadUsers(users->values<uint16_t>()), *genres);
+  return std::make_unique<Ratings>(std::move(ratings), sizes, ReadUsers(users->values<uint16_t>()),
+                                   *genres);
 }
 
 }  // namespace verbatim

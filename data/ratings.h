@@ -15,6 +15,7 @@
 #include "absl/status/statusor.h"
 #include "base/array.h"
 #include "data/dataset.h"
+#include "data/splits.h"
 
 namespace verbatim {
 
@@ -29,7 +30,8 @@ struct RatingTables {
   std::vector<uint16_t> genres;   // kGenres flags for each film.
 };
 
-absl::StatusOr<std::unique_ptr<Dataset>> OpenRatings(const Arrays& records, double train_fraction,
+absl::StatusOr<std::unique_ptr<Dataset>> OpenRatings(const Arrays& records,
+                                                     const SplitFractions& fractions,
                                                      uint64_t split_seed);
 
 }  // namespace verbatim

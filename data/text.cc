@@ -111,7 +111,8 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
                                               uint64_t /*split_seed*/) {
   const Text& config = data.GetExtension(text);
-  return OpenCharacterWindows(records, config.context(), config.train_fraction());
+  return OpenCharacterWindows(records, config.context(),
+                              {config.train_fraction(), config.test_fraction()});
 }
 
 const bool kRegistered = Registry<Reader>::Add("verbatim.text", {Decode, Open});

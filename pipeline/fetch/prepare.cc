@@ -23,7 +23,10 @@ constexpr std::string_view kRecords = "records.safetensors";
 // A key for each of the spec's sources, or just one if it has none.
 absl::StatusOr<std::vector<std::string>> DataKeys(const Data& data) {
   const std::string reader = ChosenExtension(data);
-  VERBATIM_RETURN_IF_ERROR(Registry<Reader>::Find(reader).status());
+  VERBATIM_ASSIGN_OR_RETURN(const Reader functions, Registry<Reader>::Find(reader));
+  if (!functions.reads_files && !data.source().empty()) {
+    return BadInput("[", reader, "] reads no files; remove the source");
+  }
   VERBATIM_ASSIGN_OR_RETURN(const std::string code, CodeDigest(reader));
   Data config = data;
   config.clear_source();
