@@ -122,6 +122,11 @@ std::string SafetensorsFile::Digest() const {
 
 absl::StatusOr<Arrays> ParseSafetensors(std::shared_ptr<const std::string> file) {
   const std::string_view bytes = *file;
+  return ParseSafetensors(bytes, std::move(file));
+}
+
+absl::StatusOr<Arrays> ParseSafetensors(std::string_view bytes,
+                                        const std::shared_ptr<const void>& owner) {
   if (bytes.size() < kLengthBytes) return BadInput("too short for a safetensors file");
   uint64_t length = 0;
   std::memcpy(&length, bytes.data(), kLengthBytes);
@@ -137,7 +142,6 @@ absl::StatusOr<Arrays> ParseSafetensors(std::shared_ptr<const std::string> file)
 
   Arrays arrays;
   std::vector<std::pair<const char*, size_t>> extents;
-  const std::shared_ptr<const void> owner = std::move(file);
   for (const auto& [name, entry] : header.fields()) {
     if (name == "__metadata__") continue;
     absl::StatusOr<Array> array = ParseEntry(entry.struct_value(), data);

@@ -31,6 +31,9 @@ class SafetensorsFile {
 
 // The arrays share `file`. Anything malformed is InvalidArgument; the header may be 4 MiB at most.
 absl::StatusOr<Arrays> ParseSafetensors(std::shared_ptr<const std::string> file);
+// The same for `bytes` that `owner` keeps alive.
+absl::StatusOr<Arrays> ParseSafetensors(std::string_view bytes,
+                                        const std::shared_ptr<const void>& owner);
 
 }  // namespace verbatim
 

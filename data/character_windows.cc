@@ -75,6 +75,7 @@ absl::StatusOr<std::unique_ptr<Dataset>> OpenCharacterWindows(const Arrays& reco
                                                               const SplitFractions& fractions) {
   const Array* text = FindArray(records, "tokens", DType::kUint8, 1);
   if (text == nullptr) return BadInput("the records hold no text");
+  if (text->bytes.empty()) return BadInput("the text is empty");
   VERBATIM_ASSIGN_OR_RETURN(const SplitSizes lengths,
                             CutSplits(text->shape[0], fractions, "characters"));
   auto windows = std::make_unique<CharacterWindows>(*text, context, lengths);

@@ -76,7 +76,8 @@ TEST(Text, TrainingWindowsSlideAndValidationWindowsTile) {
 }
 
 TEST(Text, TooShortATextIsRefused) {
-  EXPECT_THAT(Open("", TextData()).status().message(), HasSubstr("each needs 6"));
+  EXPECT_THAT(Open("", TextData()).status().message(), HasSubstr("the text is empty"));
+  EXPECT_THAT(Open("abc", TextData()).status().message(), HasSubstr("each needs 6"));
   EXPECT_THAT(Open(std::string(20, 'a'), TextData()).status().message(),
               HasSubstr("16 characters for training and 4 for validation"));
 }

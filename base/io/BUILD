@@ -66,3 +66,13 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_library(
+    name = "mapped_file",
+    srcs = ["mapped_file.cc"],
+    hdrs = ["mapped_file.h"],
+    deps = [
+        ":file",
+        "//third_party:abseil",
+    ],
+)

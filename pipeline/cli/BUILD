@@ -81,6 +81,7 @@ cc_library(
         "//base/io:file",
         "//pipeline/bundle",
         "//pipeline/catalogue",
+        "//pipeline/fetch:own_files",
         "//pipeline/fetch:prepare",
         "//pipeline/report:text",
         "//pipeline/run:run_info_proto",

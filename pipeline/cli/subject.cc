@@ -14,6 +14,7 @@
 #include "base/status.h"
 #include "pipeline/catalogue/catalogue.h"
 #include "pipeline/cli/pins.h"
+#include "pipeline/fetch/own_files.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/report/text.h"
 #include "pipeline/run/runner.h"
@@ -69,7 +70,7 @@ absl::Status LoadFile(Subject& subject) {
     if (!LooksLikeTrace(*text)) {
       subject.kind = Subject::Kind::kSpecFile;
       VERBATIM_ASSIGN_OR_RETURN(subject.spec, ParseSpec(*text, path, subject.overrides));
-      return absl::OkStatus();
+      return AnchorOwnFiles(path, *subject.spec.mutable_data());
     }
     VERBATIM_ASSIGN_OR_RETURN(recording, ReadTrace(*text, path, Recording::Kind::kTraceFile));
   }
@@ -162,7 +163,7 @@ absl::StatusOr<std::string> IdWithoutFiles(Invocation& call, const Experiment& s
 }
 
 absl::Status Identify(Invocation& call, Subject& subject) {
-  if (!subject.spec.data().has_records_sha256()) {
+  if (!IsResolved(subject.spec)) {
     VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
     VERBATIM_ASSIGN_OR_RETURN(
         subject.spec, ResolveSpec(subject.spec, *store, call.fetch(), &subject.decoded_data));

@@ -7,6 +7,7 @@ cc_library(
     srcs = ["data_directory.cc"],
     hdrs = ["data_directory.h"],
     deps = [
+        ":file_bytes",
         "//base:sha256",
         "//base:status",
         "//base/io:file",
@@ -21,6 +22,9 @@ cc_library(
     hdrs = ["sources.h"],
     deps = [
         ":data_directory",
+        ":own_files",
+        "//base:extension",
+        "//base:registry",
         "//base:sha256",
         "//base:status",
         "//base/io:http",
@@ -36,6 +40,7 @@ cc_library(
     srcs = ["prepare.cc"],
     hdrs = ["prepare.h"],
     deps = [
+        ":own_files",
         ":sources",
         "//base:array",
         "//base:code_digest",
@@ -57,6 +62,7 @@ cc_test(
     size = "small",
     srcs = ["fetch_test.cc"],
     deps = [
+        ":own_files",
         ":prepare",
         ":sources",
         "//base:code_digest",
@@ -67,5 +73,32 @@ cc_test(
         "//base/io:test_support",
         "//data:text_proto",
         "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "file_bytes",
+    srcs = ["file_bytes.cc"],
+    hdrs = ["file_bytes.h"],
+    deps = [
+        "//base:sha256",
+        "//base:status",
+        "//base/io:file",
+        "//data:dataset",
+    ],
+)
+
+cc_library(
+    name = "own_files",
+    srcs = ["own_files.cc"],
+    hdrs = ["own_files.h"],
+    deps = [
+        ":file_bytes",
+        "//base:extension",
+        "//base:registry",
+        "//base:status",
+        "//base/io:file",
+        "//data:data_proto",
+        "//data:dataset",
     ],
 )

@@ -41,6 +41,13 @@ std::string HashOfFile(const std::string& path) {
   return status.ok() ? hasher.Finish() : "unreadable";
 }
 
+// A large file is no text, and not worth reading again for the hint.
+std::string Mismatch(const SourceFile& file, const std::string& path, const HashedFiles& content) {
+  const absl::StatusOr<std::string> bytes = ReadFile(path, 256 << 20);
+  if (bytes.ok()) return DescribeMismatch(file, *bytes);
+  return absl::StrCat("its ", content.size, " bytes have SHA-256 ", content.sha256);
+}
+
 }  // namespace
 
 std::string DescribeMismatch(const SourceFile& file, std::string_view bytes) {
@@ -66,7 +73,7 @@ absl::StatusOr<DataDirectory> DataDirectory::Open(std::string path) {
   return directory;
 }
 
-std::optional<DataDirectory::Found> DataDirectory::Find(const SourceFile& file,
+std::optional<DataDirectory::Found> DataDirectory::Find(const SourceFile& file, bool in_pieces,
                                                         std::vector<std::string>& notes) {
   // Namesakes come first: usually one is right, and nothing else is read.
   for (const bool by_name : {true, false}) {
@@ -79,13 +86,14 @@ std::optional<DataDirectory::Found> DataDirectory::Find(const SourceFile& file,
         if (sha256 != file.sha256()) continue;
       }
       // The file may change at any moment, so only a hash of the bytes in hand counts.
-      absl::StatusOr<std::string> bytes = ReadFile(info.path, kMaxSourceBytes);
-      if (!bytes.ok()) {
-        notes.emplace_back(bytes.status().message());
-      } else if (Sha256(*bytes) != file.sha256()) {
-        notes.push_back(absl::StrCat(info.path, " is not it: ", DescribeMismatch(file, *bytes)));
+      absl::StatusOr<HashedFiles> content = HashFile(info.path, in_pieces);
+      if (!content.ok()) {
+        notes.emplace_back(content.status().message());
+      } else if (content->sha256 != file.sha256()) {
+        notes.push_back(
+            absl::StrCat(info.path, " is not it: ", Mismatch(file, info.path, *content)));
       } else {
-        return Found{info.path, *std::move(bytes)};
+        return Found{info.path, *std::move(content)};
       }
     }
   }

@@ -12,11 +12,9 @@
 #include "absl/status/statusor.h"
 #include "base/io/file.h"
 #include "data/data.pb.h"
+#include "pipeline/fetch/file_bytes.h"
 
 namespace verbatim {
-
-// The files of one source together. They are held in memory.
-inline constexpr uint64_t kMaxSourceBytes = uint64_t{4} << 30;
 
 // Says that `bytes` are not those of `file`, with a hint if only their line ends differ.
 std::string DescribeMismatch(const SourceFile& file, std::string_view bytes);
@@ -25,14 +23,15 @@ class DataDirectory {
  public:
   struct Found {
     std::string path;
-    std::string bytes;
+    HashedFiles content;
   };
 
   // An empty `path` means the default. A directory that does not exist holds nothing.
   static absl::StatusOr<DataDirectory> Open(std::string path);
 
   // The hash is checked on the bytes returned. `notes` gets what is wrong with any namesake.
-  std::optional<Found> Find(const SourceFile& file, std::vector<std::string>& notes);
+  std::optional<Found> Find(const SourceFile& file, bool in_pieces,
+                            std::vector<std::string>& notes);
 
   // Writes a new file, named after `file` as far as that is safe, and returns its path.
   absl::StatusOr<std::string> Add(const SourceFile& file, std::string_view bytes) const;

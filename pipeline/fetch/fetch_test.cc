@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <functional>
@@ -14,6 +16,7 @@
 #include "base/safetensors.h"
 #include "base/sha256.h"
 #include "data/text.pb.h"
+#include "pipeline/fetch/own_files.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/fetch/sources.h"
 
@@ -45,7 +48,11 @@ absl::StatusOr<Arrays> Decode(const Data& /*data*/, std::span<const SourceBytes>
 class FetchTest : public testing::Test {
  protected:
   FetchTest() {
-    Registry<Reader>::Add("verbatim.text", {Decode, nullptr});
+    Registry<Reader>::Add(
+        "verbatim.text",
+        {.decode = Decode, .open = nullptr, .wants_from_folder = [](std::string_view path) {
+           return path.ends_with(".txt");
+         }});
     RegisterCodeDigest("verbatim.text", Sha256("reader"));
     OnDecode() = [this] { ++decodes_; };
     options_.data_directory = directory_;
@@ -202,11 +209,12 @@ TEST_F(FetchTest, RecordsAreCachedByReaderCodeConfigAndSourceAlone) {
   Must(WriteFile(path_, kPlay));
   EXPECT_EQ(Prepare().records_sha256, digest_);
   data_.set_credit("someone");
-  file_.set_name("renamed");
   file_.clear_url();
   EXPECT_EQ(Prepare().records.at("bytes").bytes, kPlay);
   EXPECT_EQ(decodes_, 1);
 
+  file_.set_name("renamed");
+  EXPECT_FALSE(Prepare().from_cache);
   RegisterCodeDigest("verbatim.text", Sha256("edited"));
   EXPECT_FALSE(Prepare().from_cache);
   data_.MutableExtension(text)->set_replace_non_ascii(true);
@@ -254,6 +262,94 @@ TEST_F(FetchTest, ResolvingNeedsTheDataOnceAndNeverWithAPin) {
     Must(RemoveFile(path_));
   }
   EXPECT_THAT(server_.requests(), IsEmpty());
+}
+
+TEST_F(FetchTest, CachedRecordsAreMappedCheckedAndOutliveEviction) {
+  Must(WriteFile(path_, kPlay));
+  Prepare();
+  const std::string blob = store_.local().BlobPath(digest_);
+  {
+    const PreparedData mapped = Prepare();
+    EXPECT_THAT(Slurp("/proc/self/maps"), HasSubstr(digest_ + ".bin"));
+    Must(store_.local().Remove(Must(store_.local().Keys(""))));
+    EXPECT_THAT(Must(store_.local().BlobDigests()), IsEmpty());
+    EXPECT_EQ(mapped.records.at("bytes").bytes, kPlay);
+  }
+  Prepare();
+  std::string flipped = Slurp(blob);
+  flipped.back() ^= 1;
+  for (const std::string& damage : {flipped, flipped.substr(0, 20), std::string()}) {
+    Must(WriteFile(blob, damage));
+    EXPECT_FALSE(Prepare().from_cache);
+    EXPECT_EQ(Prepare().records.at("bytes").bytes, kPlay);
+  }
+  EXPECT_THAT(warnings_, ElementsAre(HasSubstr(blob)));
+}
+
+TEST_F(FetchTest, AStreamedFileThatChangesIsRefused) {
+  Must(WriteFile(path_, std::string(3 << 19, 'a')));
+  const HashedFiles hashed = Must(HashFile(path_, /*in_pieces=*/true));
+  EXPECT_EQ(hashed.sha256, Sha256(Slurp(path_)));
+  const auto& piece = hashed.files.at(0).piece;
+  EXPECT_EQ(Must(piece(0)) + Must(piece(1)) + Must(piece(2)), Slurp(path_));
+  Must(WriteFile(path_, std::string((3 << 19) - 1, 'a') + "b"));
+  EXPECT_THAT(piece(1).status(), IsError(Code::kInvalidArgument, "changed while"));
+}
+
+class OwnFilesTest : public FetchTest {
+ protected:
+  OwnFilesTest() {
+    Must(WriteFile(home_ + "/spec.textproto", ""));
+    file_.Clear();
+  }
+
+  absl::StatusOr<Experiment> Resolve() {
+    Experiment spec = spec_;
+    const absl::Status status = AnchorOwnFiles(home_ + "/spec.textproto", *spec.mutable_data());
+    return status.ok() ? ResolveSpec(spec, store_, options_) : status;
+  }
+
+  const std::string home_ = NewTestDirectory();
+};
+
+TEST_F(OwnFilesTest, AnEditIsNeverAnsweredFromTheCache) {
+  EXPECT_THAT(Resolve().status(), IsError(Code::kInvalidArgument, "needs a path"));
+  file_.set_path("mine.txt");
+  EXPECT_THAT(Resolve().status(), IsError(Code::kInvalidArgument, "/mine.txt"));
+  Must(WriteFile(home_ + "/mine.txt", kPlay));
+  const Experiment first = Must(Resolve());
+  EXPECT_EQ(first.data().records_sha256(), digest_);
+
+  Must(WriteFile(home_ + "/mine.txt", std::string(kPlay.size(), 'x')));
+  EXPECT_NE(Must(Resolve()).data().records_sha256(), digest_);
+  data_.set_records_sha256(digest_);
+  EXPECT_THAT(Resolve().status(), IsError(Code::kInvalidArgument, "the data decodes to"));
+  file_.set_sha256(Sha256(kPlay));
+  EXPECT_THAT(Resolve().status(), IsError(Code::kInvalidArgument, "mine.txt has SHA-256"));
+
+  // The earlier run's spec still means the earlier file, wherever that now is.
+  store_ = NewStore();
+  Must(WriteFile(path_, kPlay));
+  EXPECT_EQ(Must(PrepareData(first.data(), store_, options_)).records_sha256, digest_);
+}
+
+TEST_F(OwnFilesTest, AFolderCountsByItsWantedFilesAndTheirPaths) {
+  file_.set_path("texts/");
+  Must(MakeDirectories(home_ + "/texts/b"));
+  Must(WriteFile(home_ + "/texts/c.txt", "c"));
+  Must(WriteFile(home_ + "/texts/b/a.txt", "a"));
+  for (const char* stray : {"/texts/.a.txt", "/texts/Thumbs.db"})
+    Must(WriteFile(home_ + stray, "?"));
+  const Data data = Must(Resolve()).data();
+  EXPECT_EQ(data.source(0).file(0).sha256(),
+            Sha256(absl::StrCat(Sha256("a"), "  b/a.txt\n", Sha256("c"), "  c.txt\n")));
+  const LoadedSource loaded = Must(LoadSource(data, store_, options_));
+  ASSERT_EQ(loaded.files.size(), 2);
+  EXPECT_EQ(loaded.files[0].name, "texts/b/a.txt");
+  EXPECT_EQ(loaded.files[0].in_folder, "b/a.txt");
+
+  ASSERT_EQ(symlink(".", (home_ + "/texts/loop").c_str()), 0);
+  EXPECT_THAT(Resolve().status(), IsError(Code::kInvalidArgument, "in a circle"));
 }
 
 TEST_F(FetchTest, ARemoteCacheIsBelievedOnlyWhereAHashVouchesForIt) {

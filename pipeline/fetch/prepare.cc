@@ -14,6 +14,7 @@
 #include "base/safetensors.h"
 #include "base/sha256.h"
 #include "base/status.h"
+#include "pipeline/fetch/own_files.h"
 
 namespace verbatim {
 namespace {
@@ -38,11 +39,14 @@ absl::StatusOr<std::vector<std::string>> DataKeys(const Data& data) {
   std::vector<std::string> keys;
   for (const Source& source : data.source()) {
     std::string text = head;
-    for (const SourceFile& file : source.file())
-      absl::StrAppend(&text, "file ", file.sha256(), "\n");
-    keys.push_back("data." + Sha256(text));
+    // A reader may tell its files apart by name.
+    for (const SourceFile& file : source.file()) {
+      absl::StrAppend(&text, "file ", file.sha256(), " ", absl::BytesToHexString(file.name()),
+                      "\n");
+    }
+    keys.push_back(absl::StrCat(kDataKind, ".", Sha256(text)));
   }
-  if (keys.empty()) keys.push_back("data." + Sha256(head));
+  if (keys.empty()) keys.push_back(absl::StrCat(kDataKind, ".", Sha256(head)));
   return keys;
 }
 
@@ -54,24 +58,39 @@ std::string StoredDigest(Store& store, std::string_view key) {
   return found == record->end() ? "" : found->second.sha256;
 }
 
-std::optional<PreparedData> FromStore(const Data& data, const std::vector<std::string>& keys,
-                                      Store& store, bool remote) {
+std::optional<PreparedData> Parse(std::string_view key, const std::string& digest,
+                                  const MappedFile& file, const Store& store) {
+  absl::StatusOr<Arrays> records = ParseSafetensors(file.bytes, file.owner);
+  if (records.ok()) return PreparedData{*std::move(records), digest, true};
+  store.Warn(absl::StrCat("ignoring ", key, " of the store: ", records.status().message()));
+  return std::nullopt;
+}
+
+std::optional<PreparedData> FromLocalStore(const Data& data, const std::vector<std::string>& keys,
+                                           Store& store) {
+  for (const std::string& key : keys) {
+    const auto mapped = store.MapLocal(key, kRecords);
+    if (!mapped.has_value()) continue;
+    const auto& [blob, file] = *mapped;
+    // Only decoding may show that a pin is wrong.
+    if (data.has_records_sha256() && blob.sha256 != data.records_sha256()) continue;
+    if (auto prepared = Parse(key, blob.sha256, file, store)) return prepared;
+  }
+  return std::nullopt;
+}
+
+std::optional<PreparedData> FromRemoteCache(const Data& data, const std::vector<std::string>& keys,
+                                            Store& store) {
   const Store::Check check = [&](const StoreEntry& entry) {
     const auto found = entry.record.find(kRecords);
-    const bool right = found != entry.record.end() &&
-                       (!entry.from_remote || found->second.sha256 == data.records_sha256());
+    const bool right = found != entry.record.end() && found->second.sha256 == data.records_sha256();
     return right ? absl::OkStatus() : absl::DataLossError("it holds other records");
   };
   for (const std::string& key : keys) {
-    auto entry = remote ? store.GetRemote(key, check) : store.GetLocal(key, check);
+    auto entry = store.GetRemote(key, check);
     if (!entry.has_value()) continue;
-    const std::string name(kRecords);
-    const std::string& digest = entry->record[name].sha256;
-    // Only decoding may show that a pin is wrong.
-    if (data.has_records_sha256() && digest != data.records_sha256()) continue;
-    auto records = ParseSafetensors(std::make_shared<std::string>(std::move(entry->files[name])));
-    if (records.ok()) return PreparedData{*std::move(records), digest, true};
-    store.Warn(absl::StrCat("ignoring ", key, " of the store: ", records.status().message()));
+    const auto file = std::make_shared<std::string>(std::move(entry->files[std::string(kRecords)]));
+    if (auto prepared = Parse(key, data.records_sha256(), {*file, file}, store)) return prepared;
   }
   return std::nullopt;
 }
@@ -103,26 +122,32 @@ absl::StatusOr<PreparedData> Decode(const Data& data, const std::vector<std::str
 
 }  // namespace
 
-absl::StatusOr<PreparedData> PrepareData(const Data& data, Store& store,
-                                         const FetchOptions& options) {
+absl::StatusOr<PreparedData> PrepareData(Data data, Store& store, const FetchOptions& options) {
+  VERBATIM_RETURN_IF_ERROR(HashOwnFiles(data));
   VERBATIM_ASSIGN_OR_RETURN(const std::vector<std::string> keys, DataKeys(data));
-  if (auto cached = FromStore(data, keys, store, /*remote=*/false)) return *std::move(cached);
+  if (auto cached = FromLocalStore(data, keys, store)) return *std::move(cached);
   VERBATIM_ASSIGN_OR_RETURN(const auto claim, store.local().Claim(keys[0], nullptr, options.stop));
-  if (auto cached = FromStore(data, keys, store, /*remote=*/false)) return *std::move(cached);
+  if (auto cached = FromLocalStore(data, keys, store)) return *std::move(cached);
   // Without a pin there is nothing to check a server's records against.
   if (data.has_records_sha256() && !options.offline) {
-    if (auto cached = FromStore(data, keys, store, /*remote=*/true)) return *std::move(cached);
+    if (auto cached = FromRemoteCache(data, keys, store)) return *std::move(cached);
   }
   return Decode(data, keys, store, options);
 }
 
+bool IsResolved(const Experiment& spec) {
+  return spec.data().has_records_sha256() && HasAllHashes(spec.data());
+}
+
 absl::StatusOr<Experiment> ResolveSpec(Experiment spec, Store& store, const FetchOptions& options,
                                        bool* decoded) {
-  if (spec.data().has_records_sha256()) return spec;
+  if (IsResolved(spec)) return spec;
+  VERBATIM_RETURN_IF_ERROR(HashOwnFiles(*spec.mutable_data()));
   VERBATIM_ASSIGN_OR_RETURN(const std::vector<std::string> keys, DataKeys(spec.data()));
   for (const std::string& key : keys) {
     const std::string digest = StoredDigest(store, key);
     if (digest.empty()) continue;
+    if (spec.data().has_records_sha256() && digest != spec.data().records_sha256()) continue;
     store.local().Touch(key);
     spec.mutable_data()->set_records_sha256(digest);
     return spec;

@@ -17,17 +17,19 @@
 namespace verbatim {
 
 struct PreparedData {
-  Arrays records;
+  Arrays records;  // Mapped from the store, unless they were decoded or fetched just now.
   std::string records_sha256;
   bool from_cache = false;
 };
 
 // InvalidArgument if the data is missing or bad, or the spec pins other records.
-absl::StatusOr<PreparedData> PrepareData(const Data& data, Store& store,
-                                         const FetchOptions& options);
+absl::StatusOr<PreparedData> PrepareData(Data data, Store& store, const FetchOptions& options);
 
-// `spec` with data.records_sha256 filled in, as its id needs. It touches nothing if the spec pins
-// the digest, and reads no data if the store knows it. Sets `*decoded` if it had to decode.
+// Whether the spec pins its records and the hash of every file.
+bool IsResolved(const Experiment& spec);
+
+// `spec` with those filled in, as its id needs. It touches nothing if the spec is resolved, and
+// decodes nothing if the store knows the digest. Sets `*decoded` if it had to decode.
 absl::StatusOr<Experiment> ResolveSpec(Experiment spec, Store& store, const FetchOptions& options,
                                        bool* decoded = nullptr);
 

@@ -7,10 +7,13 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/extension.h"
 #include "base/io/http.h"
+#include "base/registry.h"
 #include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/fetch/data_directory.h"
+#include "pipeline/fetch/own_files.h"
 
 namespace verbatim {
 namespace {
@@ -19,15 +22,21 @@ constexpr int kTries = 3;
 constexpr uint64_t kMaxUnsizedDownloadBytes = uint64_t{1} << 30;
 constexpr std::string_view kContent = "content";
 
-using Found = DataDirectory::Found;  // The path is empty unless it is in the data directory.
+using Found = DataDirectory::Found;  // The path is empty unless the file lies on disk.
 
 std::string SourceKey(const SourceFile& file) { return "source." + file.sha256(); }
+
+Found InMemory(const SourceFile& file, std::string bytes) {
+  Found found = {"", {file.sha256(), bytes.size(), {}}};
+  found.content.files.emplace_back().bytes = std::move(bytes);
+  return found;
+}
 
 // One search for the files of a spec.
 class Search {
  public:
-  Search(DataDirectory& directory, Store& store, const FetchOptions& options)
-      : directory_(directory), store_(store), options_(options) {}
+  Search(DataDirectory& directory, Store& store, const FetchOptions& options, Reader reader)
+      : directory_(directory), store_(store), options_(options), reader_(reader) {}
 
   // The index of the source, and its files.
   absl::StatusOr<std::pair<int, std::vector<Found>>> Run(const Data& data) {
@@ -55,7 +64,8 @@ class Search {
     std::string missing;
     for (const SourceFile& file : source.file()) {
       std::vector<std::string> notes;
-      std::optional<Found> found = directory_.Find(file, notes);
+      std::optional<Found> found = AtPath(file, notes);
+      if (!found.has_value()) found = directory_.Find(file, reader_.streams, notes);
       if (!found.has_value()) found = FromStore(file, use_network);
       if (!found.has_value() && use_network && missing.empty()) {
         VERBATIM_ASSIGN_OR_RETURN(found, Download(file, notes));
@@ -64,7 +74,7 @@ class Search {
         missing += Describe(file, notes);
         continue;
       }
-      bytes += found->bytes.size();
+      bytes += found->content.size;
       if (bytes > kMaxSourceBytes) {
         return BadInput(file.name(), ": a source may hold ", kMaxSourceBytes, " bytes in all");
       }
@@ -77,6 +87,21 @@ class Search {
     return files;
   }
 
+  // A folder is too dear to search for by its hash, so the data directory has it by name or not.
+  std::optional<Found> AtPath(const SourceFile& file, std::vector<std::string>& notes) const {
+    if (file.path().empty()) return std::nullopt;
+    std::vector<std::string> paths = {file.path()};
+    const std::string namesake = absl::StrCat(directory_.path(), "/", file.name());
+    if (IsFolder(namesake)) paths.push_back(namesake);
+    for (const std::string& path : paths) {
+      absl::StatusOr<HashedFiles> content = ReadOwnFiles(path, reader_, reader_.streams);
+      if (content.ok() && content->sha256 == file.sha256()) return Found{path, *std::move(content)};
+      notes.push_back(content.ok() ? absl::StrCat(path, " has SHA-256 ", content->sha256)
+                                   : std::string(content.status().message()));
+    }
+    return std::nullopt;
+  }
+
   std::optional<Found> FromStore(const SourceFile& file, bool use_network) {
     const Store::Check check = [&](const StoreEntry& entry) {
       const auto content = entry.record.find(kContent);
@@ -86,7 +111,7 @@ class Search {
     const std::string key = SourceKey(file);
     auto entry = use_network ? store_.Get(key, check) : store_.GetLocal(key, check);
     if (!entry.has_value()) return std::nullopt;
-    return Found{"", std::move(entry->files[std::string(kContent)])};
+    return InMemory(file, std::move(entry->files[std::string(kContent)]));
   }
 
   absl::StatusOr<std::optional<Found>> Download(const SourceFile& file,
@@ -99,7 +124,7 @@ class Search {
       if (absl::IsCancelled(bytes.status())) return WithContext(bytes.status(), file.name());
       if (bytes.ok() && Sha256(*bytes) == file.sha256()) {
         VERBATIM_RETURN_IF_ERROR(store_.Put(SourceKey(file), {{std::string(kContent), {*bytes}}}));
-        return Found{"", *std::move(bytes)};
+        return InMemory(file, *std::move(bytes));
       }
       const bool needs_size = absl::IsOutOfRange(bytes.status()) && !file.has_size();
       notes.push_back(absl::StrCat(
@@ -145,6 +170,7 @@ class Search {
   DataDirectory& directory_;
   Store& store_;
   const FetchOptions& options_;
+  Reader reader_;
 };
 
 }  // namespace
@@ -152,27 +178,36 @@ class Search {
 absl::StatusOr<LoadedSource> LoadSource(const Data& data, Store& store,
                                         const FetchOptions& options) {
   VERBATIM_ASSIGN_OR_RETURN(DataDirectory directory, DataDirectory::Open(options.data_directory));
-  VERBATIM_ASSIGN_OR_RETURN(auto found, Search(directory, store, options).Run(data));
+  VERBATIM_ASSIGN_OR_RETURN(const Reader reader, Registry<Reader>::Find(ChosenExtension(data)));
+  VERBATIM_ASSIGN_OR_RETURN(auto found, Search(directory, store, options, reader).Run(data));
   LoadedSource loaded{found.first, {}};
   const Source& source = data.source(found.first);
   for (int i = 0; i < source.file_size(); ++i) {
-    loaded.files.push_back({source.file(i).name(), std::move(found.second[i].bytes)});
+    for (SourceBytes& file : found.second[i].content.files) {
+      file.name = source.file(i).name();
+      if (!file.in_folder.empty()) absl::StrAppend(&file.name, "/", file.in_folder);
+      loaded.files.push_back(std::move(file));
+    }
   }
   return loaded;
 }
 
-absl::StatusOr<std::vector<FetchedFile>> FetchIntoDataDirectory(const Data& data, Store& store,
+absl::StatusOr<std::vector<FetchedFile>> FetchIntoDataDirectory(Data data, Store& store,
                                                                 const FetchOptions& options) {
   std::vector<FetchedFile> fetched;
   if (data.source().empty()) return fetched;
   VERBATIM_ASSIGN_OR_RETURN(DataDirectory directory, DataDirectory::Open(options.data_directory));
-  VERBATIM_ASSIGN_OR_RETURN(const auto found, Search(directory, store, options).Run(data));
+  VERBATIM_RETURN_IF_ERROR(HashOwnFiles(data));
+  VERBATIM_ASSIGN_OR_RETURN(Reader reader, Registry<Reader>::Find(ChosenExtension(data)));
+  reader.streams = true;  // Nothing is decoded, so what is on disk can stay there.
+  VERBATIM_ASSIGN_OR_RETURN(const auto found, Search(directory, store, options, reader).Run(data));
   const Source& source = data.source(found.first);
   for (int i = 0; i < source.file_size(); ++i) {
-    const auto& [path, bytes] = found.second[i];
-    fetched.push_back({path, bytes.size(), !path.empty()});
+    const auto& [path, content] = found.second[i];
+    fetched.push_back({path, content.size, !path.empty()});
     if (path.empty()) {
-      VERBATIM_ASSIGN_OR_RETURN(fetched.back().path, directory.Add(source.file(i), bytes));
+      VERBATIM_ASSIGN_OR_RETURN(fetched.back().path,
+                                directory.Add(source.file(i), content.files.front().bytes));
     }
   }
   return fetched;

@@ -1,4 +1,4 @@
-// Source files by their SHA-256: from the data directory, else the store, else the network.
+// Source files by their SHA-256: from their path, the data directory, the store or the network.
 #ifndef VERBATIM_PIPELINE_FETCH_SOURCES_H_
 #define VERBATIM_PIPELINE_FETCH_SOURCES_H_
 
@@ -37,7 +37,8 @@ struct LoadedSource {
 
 // The first source of `data` that is at hand, or else the first that can be downloaded. Each file's
 // hash has been checked on the very bytes returned. If there is none, InvalidArgument gives the
-// URL and hash of what is missing, and where to put it. `data` must have a source.
+// URL and hash of what is missing, and where to put it. `data` must have a source, and all
+// its hashes (own_files.h).
 absl::StatusOr<LoadedSource> LoadSource(const Data& data, Store& store,
                                         const FetchOptions& options);
 
@@ -48,8 +49,8 @@ struct FetchedFile {
 };
 
 // Sees to it that the data directory holds one whole source of `data`, and overwrites nothing.
-// Empty if `data` needs no files.
-absl::StatusOr<std::vector<FetchedFile>> FetchIntoDataDirectory(const Data& data, Store& store,
+// A file at its own path stays there. Empty if `data` needs no files.
+absl::StatusOr<std::vector<FetchedFile>> FetchIntoDataDirectory(Data data, Store& store,
                                                                 const FetchOptions& options);
 
 }  // namespace verbatim

@@ -51,6 +51,7 @@ cc_library(
         "//base:status",
         "//base/io:file",
         "//base/io:lock",
+        "//base/io:mapped_file",
         "//third_party:abseil",
     ],
 )
@@ -97,6 +98,7 @@ cc_library(
         ":remote_cache",
         "//base:status",
         "//base/io:file",
+        "//base/io:mapped_file",
         "//third_party:abseil",
     ],
 )

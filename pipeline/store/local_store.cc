@@ -7,7 +7,8 @@
 //
 // None of that is relied on for the right answer. A record holds its own key and checksum, a blob
 // is hashed at every read, and what fails is a miss. A write never assumes that a file already in
-// place is sound, so the recomputation repairs the damage.
+// place is sound, so the recomputation repairs the damage. No file is ever written in
+// place, so what a process has mapped and hashed stays as it was.
 //
 // Locks only keep work from being lost or done twice. Each ends with its process.
 //   file.NAME     a writer's, from before tmp/NAME exists until after it is gone.
@@ -64,7 +65,11 @@ std::string LocalStore::RecordPath(std::string_view key) const {
 }
 
 std::string LocalStore::BlobPath(std::string_view sha256) const {
-  return absl::StrCat(root_, "/blobs/", sha256, ".zst");
+  return BlobPath(sha256, StatFile(BlobPath(sha256, /*plain=*/true)).ok());
+}
+
+std::string LocalStore::BlobPath(std::string_view sha256, bool plain) const {
+  return absl::StrCat(root_, "/blobs/", sha256, plain ? ".bin" : ".zst");
 }
 
 absl::StatusOr<LockSet> LocalStore::OpenLocks() const { return LockSet::Open(root_ + "/locks"); }
@@ -81,9 +86,15 @@ absl::Status LocalStore::Put(std::string_view key, const Outputs& outputs) {
   for (const auto& [name, blob] : record) {
     VERBATIM_RETURN_IF_ERROR(locks.Lock("blob." + blob.sha256, LockMode::kShared));
     VERBATIM_ASSIGN_OR_RETURN(PendingFile file, CreateFile(locks));
-    VERBATIM_RETURN_IF_ERROR(
-        EncodeBlob(outputs.at(name), [&](std::string_view bytes) { return file.Append(bytes); }));
-    VERBATIM_RETURN_IF_ERROR(file.Commit(BlobPath(blob.sha256)));
+    // Readers prefer a plain copy, so where there is one it is the one to repair.
+    const bool plain = KindOf(key) == kDataKind || BlobPath(blob.sha256).ends_with(".bin");
+    const ByteSink append = [&](std::string_view bytes) { return file.Append(bytes); };
+    if (plain) {
+      for (const std::string_view piece : outputs.at(name)) VERBATIM_RETURN_IF_ERROR(append(piece));
+    } else {
+      VERBATIM_RETURN_IF_ERROR(EncodeBlob(outputs.at(name), append));
+    }
+    VERBATIM_RETURN_IF_ERROR(file.Commit(BlobPath(blob.sha256, plain)));
   }
   VERBATIM_ASSIGN_OR_RETURN(PendingFile file, CreateFile(locks));
   VERBATIM_RETURN_IF_ERROR(file.Append(EncodeRecord(key, record)));
@@ -104,8 +115,20 @@ absl::StatusOr<Record> LocalStore::GetRecord(std::string_view key) {
 absl::Status LocalStore::StreamBlob(const BlobId& blob, const ByteSink& sink) const {
   if (!IsSha256(blob.sha256)) return BadInput("not a SHA-256: ", blob.sha256);
   const std::string path = BlobPath(blob.sha256);
+  if (path.ends_with(".bin")) {
+    VERBATIM_ASSIGN_OR_RETURN(const MappedFile file, MapBlob(blob));
+    return sink(file.bytes);
+  }
   const auto frame = [&](const ByteSink& decoder) { return StreamFile(path, decoder); };
   return WithPathIfDamaged(DecodeBlob(frame, blob, sink), path);
+}
+
+absl::StatusOr<MappedFile> LocalStore::MapBlob(const BlobId& blob) const {
+  if (!IsSha256(blob.sha256)) return BadInput("not a SHA-256: ", blob.sha256);
+  const std::string path = BlobPath(blob.sha256, /*plain=*/true);
+  VERBATIM_ASSIGN_OR_RETURN(MappedFile file, MapFile(path));
+  if (file.bytes.size() == blob.size && Sha256(file.bytes) == blob.sha256) return file;
+  return absl::DataLossError(path + ": the blob fails its hash");
 }
 
 absl::StatusOr<std::string> LocalStore::GetBlob(const BlobId& blob) {
@@ -130,8 +153,10 @@ absl::StatusOr<std::vector<std::string>> LocalStore::BlobDigests() const {
   VERBATIM_ASSIGN_OR_RETURN(const auto names, ListDirectory(root_ + "/blobs"));
   std::vector<std::string> digests;
   for (std::string_view name : names) {
-    if (absl::ConsumeSuffix(&name, ".zst") && IsSha256(name)) digests.emplace_back(name);
+    const bool blob = absl::ConsumeSuffix(&name, ".zst") || absl::ConsumeSuffix(&name, ".bin");
+    if (blob && IsSha256(name)) digests.emplace_back(name);
   }
+  digests.erase(std::ranges::unique(digests).begin(), digests.end());
   return digests;
 }
 
@@ -167,7 +192,11 @@ absl::Status LocalStore::RemoveUnusedBlobs(const std::set<std::string>& digests)
       if (!record.ok()) return record.status();
       for (const auto& [name, blob] : *record) unused.erase(blob.sha256);
     }
-    for (const std::string& digest : unused) VERBATIM_RETURN_IF_ERROR(RemoveFile(BlobPath(digest)));
+    for (const std::string& digest : unused) {
+      for (const bool plain : {false, true}) {
+        VERBATIM_RETURN_IF_ERROR(RemoveFile(BlobPath(digest, plain)));
+      }
+    }
   }
   return absl::OkStatus();
 }

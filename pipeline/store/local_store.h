@@ -16,6 +16,7 @@
 #include "absl/status/statusor.h"
 #include "base/io/file.h"
 #include "base/io/lock.h"
+#include "base/io/mapped_file.h"
 #include "pipeline/store/cache.h"
 #include "pipeline/store/record.h"
 
@@ -24,6 +25,9 @@ namespace verbatim {
 // A key is KIND.SUBJECT or KIND.SUBJECT.MORE. The subject is a digest; a run's is its id.
 std::string_view KindOf(std::string_view key);
 std::string_view SubjectOf(std::string_view key);
+
+// The blobs of this kind of record are kept uncompressed, so that they can be mapped.
+inline constexpr std::string_view kDataKind = "data";
 
 class LocalStore : public Cache {
  public:
@@ -36,6 +40,8 @@ class LocalStore : public Cache {
 
   // Like GetBlob, without holding the content. Only an OK result vouches for what `sink` got.
   absl::Status StreamBlob(const BlobId& blob, const ByteSink& sink) const;
+  // Like GetBlob for a blob of kDataKind, without a copy. It stays valid if the blob is evicted.
+  absl::StatusOr<MappedFile> MapBlob(const BlobId& blob) const;
 
   // Sorted.
   absl::StatusOr<std::vector<std::string>> Keys(std::string_view prefix) const;
@@ -67,6 +73,7 @@ class LocalStore : public Cache {
  private:
   explicit LocalStore(std::string root) : root_(std::move(root)) {}
 
+  std::string BlobPath(std::string_view sha256, bool plain) const;
   absl::StatusOr<LockSet> OpenLocks() const;
   absl::StatusOr<PendingFile> CreateFile(LockSet& locks) const;
 

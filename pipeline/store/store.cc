@@ -57,9 +57,7 @@ absl::StatusOr<Store> Store::Open(StoreOptions options) {
 std::optional<StoreEntry> Store::GetLocal(std::string_view key, const Check& check) {
   auto entry = Read(local_, key, /*remote=*/false, check);
   if (!entry.ok()) {
-    if (damage_reported_.emplace(key).second) {
-      Warn(absl::StrCat("ignoring a bad entry of the store: ", entry.status().message()));
-    }
+    LocalFailed(key, entry.status());
     return std::nullopt;
   }
   if (entry->has_value()) local_.Touch(key);
@@ -86,6 +84,25 @@ std::optional<StoreEntry> Store::Get(std::string_view key, const Check& check) {
   return GetRemote(key, check);
 }
 
+std::optional<std::pair<BlobId, MappedFile>> Store::MapLocal(std::string_view key,
+                                                             std::string_view output) {
+  const auto map = [&]() -> absl::StatusOr<std::pair<BlobId, MappedFile>> {
+    VERBATIM_ASSIGN_OR_RETURN(const Record record, local_.GetRecord(key));
+    const auto found = record.find(output);
+    if (found == record.end()) return absl::DataLossError(absl::StrCat(key, " lacks ", output));
+    VERBATIM_ASSIGN_OR_RETURN(MappedFile file, local_.MapBlob(found->second));
+    return std::pair(found->second, std::move(file));
+  };
+  auto mapped = map();
+  if (mapped.ok()) {
+    local_.Touch(key);
+    return *std::move(mapped);
+  }
+  // Without a record it is a plain miss, or an eviction just now.
+  if (!absl::IsNotFound(local_.GetRecord(key).status())) LocalFailed(key, mapped.status());
+  return std::nullopt;
+}
+
 absl::Status Store::Put(std::string_view key, const Outputs& outputs) {
   VERBATIM_RETURN_IF_ERROR(local_.Put(key, outputs));
   Upload(key, outputs);
@@ -103,6 +120,12 @@ void Store::Share(std::string_view key, const StoreEntry& entry) {
 void Store::Upload(std::string_view key, const Outputs& outputs) {
   if (remote_ == nullptr || !options_.remote.writable) return;
   if (const absl::Status status = remote_->Put(key, outputs); !status.ok()) RemoteFailed(status);
+}
+
+void Store::LocalFailed(std::string_view key, const absl::Status& status) {
+  if (damage_reported_.emplace(key).second) {
+    Warn(absl::StrCat("ignoring a bad entry of the store: ", status.message()));
+  }
 }
 
 void Store::RemoteFailed(const absl::Status& status) {

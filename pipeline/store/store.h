@@ -50,6 +50,9 @@ class Store {
   std::optional<StoreEntry> GetRemote(std::string_view key, const Check& check);
   // The one, and then the other.
   std::optional<StoreEntry> Get(std::string_view key, const Check& check);
+  // One output of a local entry of kDataKind, which has passed its hash, without a copy.
+  std::optional<std::pair<BlobId, MappedFile>> MapLocal(std::string_view key,
+                                                        std::string_view output);
 
   // Writes locally, and then to the remote cache if that is writable.
   absl::Status Put(std::string_view key, const Outputs& outputs);
@@ -66,6 +69,7 @@ class Store {
       : options_(std::move(options)), local_(std::move(local)), remote_(std::move(remote)) {}
 
   void Upload(std::string_view key, const Outputs& outputs);
+  void LocalFailed(std::string_view key, const absl::Status& status);
   void RemoteFailed(const absl::Status& status);
 
   StoreOptions options_;

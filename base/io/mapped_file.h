@@ -1,0 +1,23 @@
+// A file's bytes as memory that all its readers share with the page cache.
+#ifndef VERBATIM_BASE_IO_MAPPED_FILE_H_
+#define VERBATIM_BASE_IO_MAPPED_FILE_H_
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace verbatim {
+
+struct MappedFile {
+  std::string_view bytes;             // Aligned to a page.
+  std::shared_ptr<const void> owner;  // Keeps `bytes` alive.
+};
+
+// The file may be removed or renamed over while it is mapped, but must not be written in place.
+absl::StatusOr<MappedFile> MapFile(const std::string& path);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_BASE_IO_MAPPED_FILE_H_

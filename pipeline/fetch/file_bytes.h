@@ -1,0 +1,37 @@
+// Taking a source file from disk so that its hash holds for the very bytes that a reader sees.
+#ifndef VERBATIM_PIPELINE_FETCH_FILE_BYTES_H_
+#define VERBATIM_PIPELINE_FETCH_FILE_BYTES_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "data/dataset.h"
+
+namespace verbatim {
+
+// The files of one source together.
+inline constexpr uint64_t kMaxSourceBytes = uint64_t{4} << 30;
+
+// One file, or those of one folder. Their names are left to the caller.
+struct HashedFiles {
+  std::string sha256;
+  uint64_t size = 0;
+  std::vector<SourceBytes> files;
+};
+
+// With `in_pieces` the content stays on disk, and a piece that has changed since is refused.
+absl::StatusOr<HashedFiles> HashFile(const std::string& path, bool in_pieces);
+
+// The files below `path` that are wanted, in the byte order of their paths. Names that start with a
+// dot, and __MACOSX, are passed over. The hash is that of a line "HASH  PATH" for each file.
+absl::StatusOr<HashedFiles> HashFolder(const std::string& path, bool (*wanted)(std::string_view),
+                                       bool in_pieces);
+
+bool IsFolder(const std::string& path);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_FETCH_FILE_BYTES_H_
