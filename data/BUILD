@@ -221,14 +221,25 @@ verbatim_component(
 
 cc_test(
     name = "readers_test",
-    srcs = ["readers_test.cc"],
+    srcs = [
+        "images_test.cc",
+        "readers_test.cc",
+        "speech_test.cc",
+    ],
     deps = [
+        ":augment",
+        ":cifar",
         ":dataset",
+        ":generated_images",
+        ":generated_speech",
         ":idx",
         ":movielens",
-        "//base:extension",
-        "//base:registry",
-        "//base:safetensors",
+        ":speech_commands",
+        ":test_support",
+        "//base:sha256",
+        "//numerics:log_mel",
+        "//numerics:random",
+        "//numerics:runtime",
         "//third_party:archive",
         "//third_party:gtest",
     ],
@@ -282,5 +293,113 @@ cc_library(
     deps = [
         "//base:array",
         "//numerics:parallel",
+    ],
+)
+
+verbatim_proto_library(
+    name = "cifar_proto",
+    src = "cifar.proto",
+    deps = [
+        ":augmentation_proto",
+        ":data_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "cifar",
+    srcs = ["cifar.cc"],
+    part = "verbatim.cifar",
+    deps = [
+        ":cifar_proto",
+        ":images",
+        ":unpack",
+        "//base:registry",
+        "//base:sha256",
+        "//base:status",
+    ],
+)
+
+cc_library(
+    name = "wav",
+    srcs = ["wav.cc"],
+    hdrs = ["wav.h"],
+    deps = [
+        ":dataset",
+        "//base:status",
+    ],
+)
+
+cc_library(
+    name = "spectrograms",
+    srcs = ["spectrograms.cc"],
+    hdrs = ["spectrograms.h"],
+    deps = [
+        ":images",
+        "//numerics:log_mel",
+    ],
+)
+
+verbatim_proto_library(
+    name = "speech_commands_proto",
+    src = "speech_commands.proto",
+    deps = [
+        ":data_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "speech_commands",
+    srcs = ["speech_commands.cc"],
+    part = "verbatim.speech_commands",
+    deps = [
+        ":spectrograms",
+        ":speech_commands_proto",
+        ":unpack",
+        ":wav",
+        "//base:registry",
+        "//base:sha256",
+        "//base:status",
+        "//numerics:random",
+    ],
+)
+
+verbatim_proto_library(
+    name = "generated_speech_proto",
+    src = "generated_speech.proto",
+    deps = [
+        ":data_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "generated_speech",
+    srcs = ["generated_speech.cc"],
+    part = "verbatim.generated_speech",
+    deps = [
+        ":generated_speech_proto",
+        ":spectrograms",
+        "//base:registry",
+        "//base:status",
+        "//numerics:elementary",
+        "//numerics:random",
+    ],
+)
+
+cc_library(
+    name = "test_support",
+    testonly = True,
+    srcs = ["test_support.cc"],
+    hdrs = ["test_support.h"],
+    deps = [
+        ":data_proto",
+        ":dataset",
+        "//base:extension",
+        "//base:registry",
+        "//base:safetensors",
+        "//base:status",
+        "//third_party:archive",
     ],
 )

@@ -1,6 +1,5 @@
 // The readers of IDX and MovieLens files, packed and unpacked.
 #include <archive.h>
-#include <archive_entry.h>
 
 #include <cstdint>
 #include <map>
@@ -8,13 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "base/extension.h"
-#include "base/registry.h"
-#include "base/safetensors.h"
 #include "data/dataset.h"
 #include "data/idx.pb.h"
 #include "data/movielens.pb.h"
+#include "data/test_support.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
@@ -26,49 +24,6 @@ using ::testing::FloatEq;
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 using ::testing::StartsWith;
-using Files = std::vector<SourceBytes>;
-
-std::string Pack(const Files& files, int format, int filter) {
-  std::string packed(1 << 20, '\0');
-  size_t size = 0;
-  archive* writer = archive_write_new();
-  archive_write_set_format(writer, format);
-  archive_write_add_filter(writer, filter);
-  archive_write_set_bytes_in_last_block(writer, 1);
-  archive_write_open_memory(writer, packed.data(), packed.size(), &size);
-  for (const SourceBytes& file : files) {
-    archive_entry* entry = archive_entry_new();
-    archive_entry_set_pathname(entry, ("folder/" + file.name).c_str());
-    archive_entry_set_filetype(entry, AE_IFREG);
-    archive_entry_set_size(entry, std::ssize(file.bytes));
-    archive_write_header(writer, entry);
-    archive_write_data(writer, file.bytes.data(), file.bytes.size());
-    archive_entry_free(entry);
-  }
-  archive_write_free(writer);
-  packed.resize(size);
-  return packed;
-}
-
-Reader ReaderOf(const Data& data) { return Registry<Reader>::Find(ChosenExtension(data)).value(); }
-
-// The records' digest, or the error.
-std::string Decode(const Data& data, const Files& files) {
-  const auto records = ReaderOf(data).decode(data, files);
-  return records.ok() ? SafetensorsFile(*records).Digest()
-                      : std::string(records.status().message());
-}
-
-std::unique_ptr<Dataset> Open(const Data& data, const Files& files, uint64_t split_seed = 42) {
-  return ReaderOf(data).open(data, ReaderOf(data).decode(data, files).value(), split_seed).value();
-}
-
-template <typename T>
-std::vector<T> Row(const Dataset& dataset, Split split, int64_t example, const char* name) {
-  const Arrays batch = dataset.Batch(split, std::vector{example});
-  const auto values = batch.at(name).values<T>();
-  return {values.begin(), values.end()};
-}
 
 class IdxFiles : public testing::Test {
  protected:
@@ -181,6 +136,19 @@ TEST_F(MovieLensFiles, NoRatingEntersItsOwnFeatures) {
       EXPECT_EQ(Row<int64_t>(*dataset, split, i, "labels")[0], Stars(ids[0] + 1, ids[1] + 1) >= 4);
     }
   }
+}
+
+TEST_F(MovieLensFiles, TheTestSplitComesOutOfValidation) {
+  const auto rows = [&](Split split) {
+    return std::string(WholeSplit(*Open(data_, files_), split).at("categories").bytes);
+  };
+  const std::string held_out = rows(Split::kValidation);
+  EXPECT_EQ(rows(Split::kTest), "");
+  data_.MutableExtension(movielens)->set_test_fraction(0.05);
+  EXPECT_EQ(Open(data_, files_)->size(Split::kTest), 1);
+  EXPECT_EQ(rows(Split::kValidation) + rows(Split::kTest), held_out);
+  data_.MutableExtension(movielens)->set_test_fraction(0.2);
+  EXPECT_THAT(TryOpen(data_, files_).status().message(), HasSubstr("no ratings for validation"));
 }
 
 TEST_F(MovieLensFiles, TheSplitFollowsItsOwnSeed) {

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <memory>
-#include <string>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -17,11 +16,11 @@ namespace verbatim {
 namespace {
 
 // Steps through the members of an archive, or the one stream of a compressed file.
-class Members {
+class Unpacker final : public Member {
  public:
   enum class Kind : uint8_t { kArchive, kStream };
 
-  Members(const SourceBytes& file, Kind kind)
+  Unpacker(const SourceBytes& file, Kind kind)
       : file_(file), archive_(archive_read_new(), archive_read_free) {
     archive_read_support_filter_gzip(archive_.get());
     archive_read_support_filter_bzip2(archive_.get());
@@ -33,8 +32,10 @@ class Members {
     } else {
       archive_read_support_format_raw(archive_.get());
     }
-    opened_ = archive_read_open_memory(archive_.get(), file.bytes.data(), file.bytes.size()) ==
-              ARCHIVE_OK;
+    const int outcome =
+        file.piece ? archive_read_open(archive_.get(), this, nullptr, NextPiece, nullptr)
+                   : archive_read_open_memory(archive_.get(), file.bytes.data(), file.bytes.size());
+    opened_ = outcome == ARCHIVE_OK;
   }
 
   // False at the end.
@@ -44,88 +45,148 @@ class Members {
     if (outcome == ARCHIVE_EOF) return false;
     // A warning concerns a name that the locale cannot spell, which no reader asks for.
     if (outcome != ARCHIVE_OK && outcome != ARCHIVE_WARN) return Damaged();
+    const int64_t size = archive_entry_size(entry);
+    if (size > kMaxArchiveBytes - archive_filter_bytes(archive_.get(), 0)) return TooLarge(16);
     const char* path = archive_entry_pathname(entry);
     path_ = path != nullptr && archive_entry_filetype(entry) == AE_IFREG ? path : "";
+    std::ranges::replace(path_, '\\', '/');
     return true;
   }
 
   // Empty unless the member is a regular file.
-  const std::string& path() const { return path_; }
+  const std::string& path() const override { return path_; }
 
-  // Takes the member's size off `allowance`.
-  absl::StatusOr<std::string> Read(int64_t& allowance) {
+  std::string name() const override {
+    return absl::StrCat(file_.name, "/", absl::CHexEscape(path_));
+  }
+
+  absl::StatusOr<SourceBytes> Read() override {
     std::string bytes;
     std::array<char, 1 << 16> piece;
     while (const la_ssize_t size = archive_read_data(archive_.get(), piece.data(), piece.size())) {
       if (size < 0) return Damaged();
-      allowance -= size;
-      if (allowance < 0) return BadInput(file_.name, ": unpacks to more than the limit of 1 GiB");
+      unpacked_ += size;
+      if (unpacked_ > kMaxArchiveBytes) return TooLarge(16);
+      if (std::ssize(bytes) + size > kMaxUnpackedBytes) return TooLarge(1);
       bytes.append(piece.data(), size);
     }
-    return bytes;
+    return SourceBytes{name(), std::move(bytes)};
   }
 
  private:
+  static la_ssize_t NextPiece(archive* /*reader*/, void* context, const void** start) {
+    Unpacker& self = *static_cast<Unpacker*>(context);
+    self.piece_ = self.file_.piece(self.pieces_read_++);
+    if (!self.piece_.ok()) return ARCHIVE_FATAL;
+    *start = self.piece_->data();
+    return std::ssize(*self.piece_);
+  }
+
+  absl::Status TooLarge(int gibibytes) const {
+    return BadInput(file_.name, ": unpacks to more than the limit of ", gibibytes, " GiB");
+  }
+
   absl::Status Damaged() const {
+    if (!piece_.ok()) return piece_.status();
     const char* reason = archive_error_string(archive_.get());
     const int64_t offset = opened_ ? archive_filter_bytes(archive_.get(), -1) : 0;
     return BadInput(
-        file_.name, ": offset ", offset, " of ", file_.bytes.size(), ": cannot unpack it (",
+        file_.name, ": offset ", offset,
+        file_.piece ? "" : absl::StrCat(" of ", file_.bytes.size()), ": cannot unpack it (",
         reason != nullptr ? absl::CHexEscape(reason) : "damaged", "); fetch the file again");
   }
 
   const SourceBytes& file_;
+  absl::StatusOr<std::string> piece_ = "";
+  int64_t pieces_read_ = 0;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   bool opened_ = false;
+  int64_t unpacked_ = 0;
   std::string path_;
+};
+
+class LooseFile final : public Member {
+ public:
+  explicit LooseFile(const SourceBytes& file) : file_(file) {}
+
+  const std::string& path() const override { return file_.in_folder; }
+  std::string name() const override { return file_.name; }
+
+  absl::StatusOr<SourceBytes> Read() override {
+    SourceBytes whole = {file_.name, file_.bytes};
+    for (int64_t index = 0; file_.piece; ++index) {
+      VERBATIM_ASSIGN_OR_RETURN(const std::string piece, file_.piece(index));
+      if (piece.empty()) break;
+      whole.bytes += piece;
+    }
+    return whole;
+  }
+
+ private:
+  const SourceBytes& file_;
 };
 
 }  // namespace
 
 absl::StatusOr<SourceBytes> Decompress(const SourceBytes& file) {
   if (file.bytes.empty()) return file;
-  Members stream(file, Members::Kind::kStream);
+  Unpacker stream(file, Unpacker::Kind::kStream);
   VERBATIM_RETURN_IF_ERROR(stream.Next().status());
-  int64_t allowance = kMaxUnpackedBytes;
-  VERBATIM_ASSIGN_OR_RETURN(std::string bytes, stream.Read(allowance));
-  return SourceBytes{file.name, std::move(bytes)};
+  VERBATIM_ASSIGN_OR_RETURN(SourceBytes content, stream.Read());
+  content.name = file.name;
+  return content;
+}
+
+absl::Status VisitMembers(std::span<const SourceBytes> files,
+                          absl::FunctionRef<absl::Status(Member&)> visit) {
+  for (const SourceBytes& file : files) {
+    if (!file.in_folder.empty()) {
+      LooseFile loose(file);
+      VERBATIM_RETURN_IF_ERROR(visit(loose));
+      continue;
+    }
+    Unpacker member(file, Unpacker::Kind::kArchive);
+    while (true) {
+      VERBATIM_ASSIGN_OR_RETURN(const bool more, member.Next());
+      if (!more) break;
+      if (!member.path().empty()) VERBATIM_RETURN_IF_ERROR(visit(member));
+    }
+  }
+  return absl::OkStatus();
+}
+
+std::optional<size_t> IndexOfName(std::string_view path, std::span<const std::string_view> names) {
+  const std::string_view name = path.substr(path.find_last_of("/\\") + 1);
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (absl::EqualsIgnoreCase(name, names[i])) return i;
+  }
+  return std::nullopt;
 }
 
 absl::StatusOr<std::vector<SourceBytes>> FindFiles(std::span<const SourceBytes> files,
                                                    std::span<const std::string_view> names) {
-  const auto index_of = [&](std::string_view path) -> size_t {
-    const std::string_view name = path.substr(path.find_last_of("/\\") + 1);
-    const auto matches = [&](std::string_view other) {
-      return absl::EqualsIgnoreCase(name, other);
-    };
-    return std::ranges::find_if(names, matches) - names.begin();
-  };
   std::vector<SourceBytes> found(names.size());
-  const auto keep = [&](size_t index, SourceBytes file) -> absl::Status {
+  int64_t bytes = 0;
+  const auto keep = [&](size_t index, Member& member) -> absl::Status {
     if (!found[index].name.empty()) {
-      return BadInput("both ", found[index].name, " and ", file.name, " could be ", names[index],
-                      "; remove one");
+      return BadInput("both ", found[index].name, " and ", member.name(), " could be ",
+                      names[index], "; remove one");
     }
-    found[index] = std::move(file);
-    return absl::OkStatus();
+    VERBATIM_ASSIGN_OR_RETURN(found[index], member.Read());
+    bytes += std::ssize(found[index].bytes);
+    if (bytes <= kMaxUnpackedBytes) return absl::OkStatus();
+    return BadInput(member.name(), ": the source unpacks to more than the limit of 1 GiB");
   };
-
-  int64_t allowance = kMaxUnpackedBytes;
   for (const SourceBytes& file : files) {
-    if (const size_t index = index_of(file.name); index < names.size()) {
-      VERBATIM_RETURN_IF_ERROR(keep(index, file));
+    if (const std::optional<size_t> index = IndexOfName(file.name, names)) {
+      LooseFile loose(file);
+      VERBATIM_RETURN_IF_ERROR(keep(*index, loose));
       continue;
     }
-    Members members(file, Members::Kind::kArchive);
-    while (true) {
-      VERBATIM_ASSIGN_OR_RETURN(const bool more, members.Next());
-      if (!more) break;
-      const size_t index = index_of(members.path());
-      if (index == names.size()) continue;
-      VERBATIM_ASSIGN_OR_RETURN(std::string bytes, members.Read(allowance));
-      const std::string name = absl::StrCat(file.name, "/", absl::CHexEscape(members.path()));
-      VERBATIM_RETURN_IF_ERROR(keep(index, {name, std::move(bytes)}));
-    }
+    VERBATIM_RETURN_IF_ERROR(VisitMembers({&file, 1}, [&](Member& member) {
+      const std::optional<size_t> index = IndexOfName(member.path(), names);
+      return index.has_value() ? keep(*index, member) : absl::OkStatus();
+    }));
   }
   for (size_t i = 0; i < names.size(); ++i) {
     if (found[i].name.empty()) return BadInput("the source needs a file named ", names[i]);

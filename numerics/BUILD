@@ -139,3 +139,15 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_library(
+    name = "log_mel",
+    srcs = ["log_mel.cc"],
+    hdrs = ["log_mel.h"],
+    deps = [
+        ":buffer",
+        ":elementary",
+        ":matmul",
+        ":parallel",
+    ],
+)

@@ -98,6 +98,7 @@ cc_library(
 cc_library(
     name = "commands",
     srcs = [
+        "data_show.cc",
         "diff.cc",
         "inspect.cc",
         "publish.cc",
@@ -113,12 +114,14 @@ cc_library(
         ":pins",
         ":progress",
         ":subject",
+        "//base:extension",
         "//base:safetensors",
         "//base:sha256",
         "//base:status",
         "//base/io:file",
         "//pipeline/bundle",
         "//pipeline/catalogue",
+        "//pipeline/data_summary",
         "//pipeline/fetch:prepare",
         "//pipeline/fetch:sources",
         "//pipeline/report:citation",

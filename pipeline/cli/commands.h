@@ -24,6 +24,8 @@ absl::Status PinCommand(Invocation& call);
 absl::Status CiteCommand(Invocation& call);
 absl::Status ExportCommand(Invocation& call);
 
+absl::Status DataShowCommand(Invocation& call);  // data_show.cc
+
 // upkeep.cc
 absl::Status DataFetchCommand(Invocation& call);
 absl::Status StoreCheckCommand(Invocation& call);

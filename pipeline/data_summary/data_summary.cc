@@ -1,0 +1,188 @@
+#include "pipeline/data_summary/data_summary.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "data/splits.h"
+#include "pipeline/data_summary/drawing.h"
+
+namespace verbatim {
+namespace {
+
+constexpr int64_t kExamplesAtOnce = 64;
+// Of more classes than this, the text gives only the rarest and the commonest.
+constexpr size_t kMaxClassRows = 20;
+constexpr size_t kMaxValuesShown = 64;
+
+using Rows = std::vector<std::vector<std::string>>;
+
+struct Class {
+  int64_t label = 0;
+  std::string name;  // May be empty.
+  BySplit<int64_t> examples;
+};
+
+std::vector<Class> CountClasses(const Dataset& dataset) {
+  std::vector<Class> classes(dataset.shape().classes);
+  const std::vector<std::string> names = dataset.ClassNames();
+  for (int64_t label = 0; label < std::ssize(classes); ++label) {
+    classes[label].label = label;
+    if (label < std::ssize(names)) classes[label].name = names[label];
+  }
+  for (const Split split : kSplits) {
+    const int64_t size = classes.empty() ? 0 : dataset.size(split);
+    for (int64_t first = 0; first < size; first += kExamplesAtOnce) {
+      std::vector<int64_t> examples(std::min(kExamplesAtOnce, size - first));
+      std::iota(examples.begin(), examples.end(), first);
+      const Arrays batch = dataset.Batch(split, examples);
+      for (const int64_t label : batch.at("labels").values<int64_t>()) {
+        ++classes.at(label).examples.of(split);
+      }
+    }
+  }
+  return classes;
+}
+
+Arrays FirstExample(const Dataset& dataset) {
+  return dataset.Batch(Split::kTrain, std::array<int64_t, 1>{0});
+}
+
+// Batches hold only these two.
+std::string TypeName(const Array& array) {
+  return array.dtype == DType::kFloat32 ? "float32" : "int64";
+}
+
+std::string BatchShape(const Array& example, int64_t batch_size) {
+  std::vector<int64_t> shape = example.shape;
+  shape.front() = batch_size;
+  return absl::StrCat("[", absl::StrJoin(shape, ", "), "]");
+}
+
+std::string Title(const Class& entry) {
+  return absl::StrCat(entry.label, entry.name.empty() ? "" : " ", Printable(entry.name));
+}
+
+std::string ValuesText(const Array& array) {
+  std::vector<std::string> words;
+  for (const float value : array.values<float>()) words.push_back(absl::StrFormat("%.4g", value));
+  for (const int64_t value : array.values<int64_t>()) words.push_back(absl::StrCat(value));
+  if (words.size() > kMaxValuesShown) {
+    words.resize(kMaxValuesShown);
+    words.emplace_back("...");
+  }
+  return words.empty() ? "none" : absl::StrJoin(words, " ");
+}
+
+std::string BalanceText(const Dataset& dataset, std::vector<Class> classes) {
+  if (classes.empty()) return "";
+  const auto count = std::ssize(classes);
+  std::string text = absl::StrCat("\n", CountText(count), count == 1 ? " class" : " classes");
+  if (classes.size() > kMaxClassRows) {
+    text += ", of which the rarest and the commonest in training (--json has all)";
+    std::ranges::stable_sort(classes, {}, [](const Class& c) { return c.examples.train; });
+    classes.erase(classes.begin() + (kMaxClassRows / 4), classes.end() - (kMaxClassRows / 4));
+  }
+  Rows rows(classes.size() + 1);
+  rows[0] = {"  class"};
+  for (size_t i = 0; i < classes.size(); ++i) rows[i + 1] = {"  " + Title(classes[i])};
+  for (const Split split : kSplits) {
+    const auto size = static_cast<double>(dataset.size(split));
+    if (size == 0) continue;
+    rows[0].emplace_back(SplitName(split));
+    for (size_t i = 0; i < classes.size(); ++i) {
+      const int64_t examples = classes[i].examples.of(split);
+      rows[i + 1].push_back(
+          absl::StrFormat("%s %6s", CountText(examples),
+                          absl::StrFormat("%.1f%%", 100.0 * static_cast<double>(examples) / size)));
+    }
+  }
+  return absl::StrCat(text, ":\n", TableText(rows, std::string_view("lrrr", rows[0].size())));
+}
+
+std::string ExampleText(const Dataset& dataset, const Arrays& example,
+                        std::span<const Class> classes) {
+  std::string text = "\nThe first training example:\n";
+  Rows rows;
+  for (const auto& [name, array] : example) {
+    if (name == "images") {
+      const auto [least, most] = std::ranges::minmax(array.values<float>());
+      rows.push_back({"  images", absl::StrFormat("from %.4g (blank) to %.4g (@)", least, most)});
+    } else if (name == "labels") {
+      rows.push_back({"  labels", Title(classes[array.values<int64_t>().front()])});
+    } else {
+      rows.push_back({"  " + name, ValuesText(array)});
+    }
+  }
+  text += TableText(rows, "ll");
+  std::vector<std::string> lines;
+  if (example.contains("images")) lines = DrawImage(example.at("images"));
+  if (dataset.tokenizer() != nullptr) {
+    lines =
+        absl::StrSplit(dataset.tokenizer()->Decode(example.at("tokens").values<int64_t>()), '\n');
+  }
+  for (const std::string& line : lines) absl::StrAppend(&text, "  |", Printable(line, "\t"), "\n");
+  return text;
+}
+
+}  // namespace
+
+std::string DataSummaryText(const Dataset& dataset, int64_t batch_size) {
+  Rows splits;
+  for (const Split split : kSplits) {
+    const int64_t size = dataset.size(split);
+    splits.push_back({absl::StrCat("  ", SplitName(split)), size > 0 ? CountText(size) : "none"});
+  }
+  const Arrays example = FirstExample(dataset);
+  Rows arrays;
+  for (const auto& [name, array] : example) {
+    arrays.push_back({"  " + name, TypeName(array), BatchShape(array, batch_size)});
+  }
+  const int64_t vocabulary = dataset.shape().vocabulary;
+  const std::vector<Class> classes = CountClasses(dataset);
+  return absl::StrCat(
+      "Examples:\n", TableText(splits, "lr"), "\nA batch:\n", TableText(arrays, "lll"),
+      vocabulary > 0 ? "\nThe vocabulary has " + CountText(vocabulary) + " tokens.\n" : "",
+      BalanceText(dataset, classes), ExampleText(dataset, example, classes));
+}
+
+void AddDataSummary(const Dataset& dataset, int64_t batch_size, JsonObject& json) {
+  JsonObject splits;
+  for (const Split split : kSplits) splits.Add(SplitName(split), dataset.size(split));
+  JsonObject batch;
+  JsonObject example;
+  for (const auto& [name, array] : FirstExample(dataset)) {
+    batch.Add(name, JsonObject()
+                        .Add("dtype", JsonString(TypeName(array)))
+                        .Add("shape", BatchShape(array, batch_size))
+                        .OneLine());
+    std::vector<std::string> values;
+    for (const float value : array.values<float>()) values.push_back(JsonNumber(value));
+    for (const int64_t value : array.values<int64_t>()) values.push_back(absl::StrCat(value));
+    example.Add(name, JsonArray(values));
+    if (name == "tokens" && dataset.tokenizer() != nullptr) {
+      example.Add("text", JsonString(dataset.tokenizer()->Decode(array.values<int64_t>())));
+    }
+  }
+  std::vector<std::string> classes;
+  for (const Class& entry : CountClasses(dataset)) {
+    JsonObject object;
+    object.Add("label", entry.label).Add("name", JsonStringOrNull(entry.name));
+    for (const Split split : kSplits) object.Add(SplitName(split), entry.examples.of(split));
+    classes.push_back(object.OneLine());
+  }
+  json.Add("splits", splits.OneLine())
+      .Add("batch", batch.OneLine())
+      .Add("vocabulary", dataset.shape().vocabulary)
+      .Add("classes", JsonArray(classes))
+      .Add("example", example.OneLine());
+}
+
+}  // namespace verbatim

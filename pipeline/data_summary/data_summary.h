@@ -1,0 +1,21 @@
+// What `verbatim data show` says of a dataset. It sees the batches that a model would see.
+#ifndef VERBATIM_PIPELINE_DATA_SUMMARY_DATA_SUMMARY_H_
+#define VERBATIM_PIPELINE_DATA_SUMMARY_DATA_SUMMARY_H_
+
+#include <cstdint>
+#include <string>
+
+#include "data/dataset.h"
+#include "pipeline/report/text.h"
+
+namespace verbatim {
+
+// Split sizes, batch shapes, class balance and the first training example, fit for a terminal.
+std::string DataSummaryText(const Dataset& dataset, int64_t batch_size);
+
+// The same as the keys "splits", "batch", "vocabulary", "classes" and "example".
+void AddDataSummary(const Dataset& dataset, int64_t batch_size, JsonObject& json);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_DATA_SUMMARY_DATA_SUMMARY_H_
