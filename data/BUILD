@@ -20,6 +20,15 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "new_examples",
+    hdrs = ["new_examples.h"],
+    deps = [
+        ":dataset",
+        "//third_party:abseil",
+    ],
+)
+
 verbatim_proto_library(
     name = "text_proto",
     src = "text.proto",

@@ -1,0 +1,143 @@
+#include "data/table/csv.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "base/status.h"
+#include "data/table/cell.h"
+#include "data/table/file_text.h"
+
+namespace verbatim::tables {
+namespace {
+
+constexpr int kHeaderWithinRows = 100;
+
+// How much a row looks like the header. A title may repeat a name, but has only one cell.
+std::pair<int64_t, int64_t> HeaderScore(const CsvRow& row, const std::set<std::string>& keys) {
+  std::set<std::string> named;
+  int64_t filled = 0;
+  for (const std::string_view cell : row.cells) {
+    if (cell.empty()) continue;
+    ++filled;
+    if (std::string key = NameKey(cell); keys.contains(key)) named.insert(std::move(key));
+  }
+  return {std::ssize(named), named.empty() ? filled : std::min<int64_t>(filled, 2)};
+}
+
+}  // namespace
+
+bool CsvRow::blank() const { return std::ranges::all_of(cells, &std::string_view::empty); }
+
+absl::StatusOr<std::unique_ptr<Csv>> Csv::Open(const SourceBytes& file, const TableDialect& dialect,
+                                               std::span<const std::string> names) {
+  const std::string& delimiter = dialect.delimiter();
+  if (delimiter.size() > 1 || delimiter.find_first_of("\"\r\n") != std::string::npos) {
+    return BadInput("dialect.delimiter must be one character, such as \";\" or \"\\t\"");
+  }
+  std::unique_ptr<Csv> csv(new Csv);
+  csv->name_ = file.name;
+  VERBATIM_ASSIGN_OR_RETURN(csv->text_, TextOfTable(file, dialect));
+  csv->rest_ = csv->text_;
+  VERBATIM_RETURN_IF_ERROR(csv->FindHeader(dialect, names));
+  return csv;
+}
+
+absl::Status Csv::FindHeader(const TableDialect& dialect, std::span<const std::string> names) {
+  for (; line_ < dialect.header_line() && !rest_.empty(); ++line_) {
+    rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size() - 1) + 1);
+  }
+  std::set<std::string> keys;
+  for (const std::string& name : names) keys.insert(NameKey(name));
+  const bool has_header = dialect.column_names().empty();
+  const int rows = dialect.header_line() > 0 || !has_header ? 1 : kHeaderWithinRows;
+
+  const std::pair start(rest_, line_);
+  std::pair after_header = start;
+  std::pair<int64_t, int64_t> best_score = {0, 0};
+  char best_delimiter = 0;
+  absl::Status trouble;
+  // The tab is first so that a file of one column may have decimal commas.
+  for (const char delimiter : dialect.delimiter().empty() ? "\t,;|" : dialect.delimiter()) {
+    delimiter_ = delimiter;
+    std::tie(rest_, line_) = start;
+    CsvRow row;
+    for (int i = 0; i < rows && !rest_.empty(); ++i) {
+      if (const absl::Status status = Next(row); !status.ok()) {
+        trouble = status;
+        rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+      } else if (const auto score = HeaderScore(row, keys); score > best_score) {
+        best_score = score;
+        best_delimiter = delimiter;
+        header_ = row;
+        after_header = {rest_, line_};
+      }
+    }
+  }
+  if (header_.cells.empty()) {
+    return trouble.ok() ? BadInput(name_, ":", start.second, ": there is no table here") : trouble;
+  }
+  delimiter_ = best_delimiter;
+  std::tie(rest_, line_) = has_header ? after_header : start;
+  if (!has_header) {
+    header_.cells.clear();
+    for (const std::string& name : dialect.column_names()) {
+      header_.cells.push_back(unquoted_.emplace_back(name));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Csv::Next(CsvRow& row) {
+  row.line = line_;
+  row.cells.clear();
+  for (bool more = !rest_.empty(); more;) {
+    if (row.cells.size() == kMostColumns) {
+      return BadInput(name_, ":", line_, ": a table may have ", kMostColumns, " columns at most");
+    }
+    VERBATIM_ASSIGN_OR_RETURN(const std::string_view cell, TakeCell());
+    row.cells.push_back(Trimmed(cell));
+    if (rest_.empty()) break;
+    more = rest_.front() != '\n';
+    line_ += more ? 0 : 1;
+    rest_.remove_prefix(1);
+  }
+  return absl::OkStatus();
+}
+
+// Stops before the delimiter or the line's end.
+absl::StatusOr<std::string_view> Csv::TakeCell() {
+  const auto take_plain = [&] {
+    const auto ends = [&](char c) { return c == delimiter_ || c == '\n'; };
+    const std::string_view cell =
+        rest_.substr(0, std::ranges::find_if(rest_, ends) - rest_.begin());
+    rest_.remove_prefix(cell.size());
+    return cell;
+  };
+  while (delimiter_ != ' ' && rest_.starts_with(' ')) rest_.remove_prefix(1);
+  if (!rest_.starts_with('"')) return take_plain();
+
+  size_t close = rest_.find('"', 1);
+  while (close != std::string_view::npos && rest_.substr(close + 1).starts_with('"')) {
+    close = rest_.find('"', close + 2);
+  }
+  if (close == std::string_view::npos) {
+    return BadInput(name_, ":", line_, ": a quotation mark opens a cell and none closes it");
+  }
+  std::string_view cell = rest_.substr(1, close - 1);
+  const std::string_view before = std::exchange(rest_, rest_.substr(close + 1));
+  if (!Trimmed(take_plain()).empty()) {
+    rest_ = before;
+    return BadInput(name_, ":", line_, ": text follows the quoted cell ", Quoted(cell),
+                    "; within quotes, write a quotation mark twice");
+  }
+  line_ += std::ranges::count(cell, '\n');
+  if (absl::StrContains(cell, '"')) {
+    cell = unquoted_.emplace_back(absl::StrReplaceAll(cell, {{"\"\"", "\""}}));
+  }
+  return cell;
+}
+
+}  // namespace verbatim::tables

@@ -1,0 +1,224 @@
+#include "data/table/decode.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <numeric>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "data/table/cell.h"
+#include "data/table/sheet.h"
+
+namespace verbatim::tables {
+namespace {
+
+using Columns = std::vector<SheetColumn*>;
+
+constexpr std::string_view kSkipRemedy = "; set skip_other_rows: true to leave such rows out";
+
+absl::Status CheckConfig(const CsvTable& config) {
+  if (config.label().empty() == config.targets().empty()) {
+    return BadInput(
+        "[verbatim.table] needs either a label, to classify, or targets, to predict "
+        "numbers");
+  }
+  if (config.label().empty() && !config.classes().empty()) {
+    return BadInput("[verbatim.table] has classes, which need a label");
+  }
+  const int inputs = config.numbers_size() + config.categories_size();
+  if (inputs == 0) return BadInput("[verbatim.table] needs input columns: numbers or categories");
+  if (inputs + config.targets_size() > kMostUsedColumns) {
+    return BadInput("[verbatim.table] may use ", kMostUsedColumns, " columns at most");
+  }
+  return absl::OkStatus();
+}
+
+// Turns the sheet's text into values, in the rows that are kept.
+class Decoder {
+ public:
+  Decoder(const CsvTable& config, const Sheet& sheet, std::string marks)
+      : config_(config), sheet_(sheet), marks_(std::move(marks)), rows_(sheet.rows()) {
+    std::iota(rows_.begin(), rows_.end(), 0);
+  }
+
+  const std::vector<int64_t>& rows() const { return rows_; }
+
+  absl::Status KeepRowsWithTarget(const SheetColumn& column) {
+    return Keep(column, [](std::string_view cell) { return !IsMissingNumber(cell); }, "");
+  }
+
+  absl::StatusOr<CodedColumn> Label(const SheetColumn& column) {
+    if (config_.classes().empty()) {
+      VERBATIM_RETURN_IF_ERROR(
+          Keep(column, [](std::string_view cell) { return !cell.empty(); }, ""));
+      return Categories(column);
+    }
+    CodedColumn label;
+    std::map<std::string, int64_t> codes;
+    for (const std::string& name : config_.classes()) {
+      label.values.push_back(Value(Trimmed(name), '.'));
+      if (!codes.emplace(label.values.back(), codes.size()).second) {
+        return BadInput("[verbatim.table] has the class ", Quoted(name), " twice");
+      }
+    }
+    const char mark = marks_[column.file];
+    // Such rows would else be skipped without a word.
+    VERBATIM_RETURN_IF_ERROR(Categories(column, label.values).status());
+    const auto known = [&](std::string_view cell) { return codes.contains(Value(cell, mark)); };
+    VERBATIM_RETURN_IF_ERROR(Keep(column, known, ", which is none of the classes"));
+    for (const int64_t row : rows_) label.codes.push_back(codes[Value(column.cells[row], mark)]);
+    return label;
+  }
+
+  absl::StatusOr<std::vector<float>> Numbers(const SheetColumn& column) const {
+    std::vector<float> numbers;
+    for (const int64_t row : rows_) {
+      const std::string_view cell = column.cells[row];
+      const std::optional<float> number = ParseNumber(cell, marks_[column.file]);
+      if (!number && !IsMissingNumber(cell)) {
+        return BadInput(sheet_.Place(column, row), " has ", Quoted(cell),
+                        ", which is no plain number; mend it, list the column under categories, or "
+                        "if it means an empty cell set dialect { empty: ",
+                        Quoted(cell), " }");
+      }
+      numbers.push_back(number.value_or(std::numeric_limits<float>::quiet_NaN()));
+    }
+    return numbers;
+  }
+
+  // The letter case of a value must also agree with that of `known` ones.
+  absl::StatusOr<CodedColumn> Categories(const SheetColumn& column,
+                                         std::span<const std::string> known = {}) const {
+    std::map<std::string, std::string_view> spellings;
+    std::map<std::string, std::string_view> known_spellings;
+    for (const std::string& value : known) known_spellings[absl::AsciiStrToLower(value)] = value;
+    std::map<std::string, int64_t> codes;
+    std::unordered_map<std::string_view, const int64_t*> code_of_cell;
+    for (const int64_t row : rows_) {
+      const std::string_view cell = column.cells[row];
+      const int64_t*& code = code_of_cell[cell];
+      if (code != nullptr) continue;
+      const std::string value = Value(cell, marks_[column.file]);
+      code = &codes[value];
+      if (config_.spellings() != CsvTable::CONSISTENT) continue;
+      const std::string key = absl::AsciiStrToLower(value);
+      std::string_view other = spellings.emplace(key, cell).first->second;
+      const auto named = known_spellings.find(key);
+      if (named != known_spellings.end() && named->second != value) other = named->second;
+      if (other != cell) {
+        return BadInput(sheet_.Place(column, row), " has ", Quoted(cell), " beside ", Quoted(other),
+                        "; set spellings: MERGED if they are one value, or DISTINCT if two");
+      }
+    }
+    CodedColumn coded;
+    for (auto& [value, code] : codes) {
+      code = std::ssize(coded.values);
+      coded.values.push_back(value);
+    }
+    for (const int64_t row : rows_) coded.codes.push_back(*code_of_cell[column.cells[row]]);
+    return coded;
+  }
+
+ private:
+  std::string Value(std::string_view cell, char mark) const {
+    if (config_.spellings() == CsvTable::DISTINCT) return std::string(cell);
+    std::string value = CategoryText(cell, mark);
+    if (config_.spellings() == CsvTable::MERGED) absl::AsciiStrToLower(&value);
+    return value;
+  }
+
+  template <typename Test>
+  absl::Status Keep(const SheetColumn& column, Test wanted, std::string_view why) {
+    const auto unwanted = [&](int64_t row) { return !wanted(column.cells[row]); };
+    const auto first = std::ranges::find_if(rows_, unwanted);
+    if (first == rows_.end()) return absl::OkStatus();
+    const std::string_view cell = column.cells[*first];
+    const std::string fault =
+        absl::StrCat(sheet_.Place(column, *first),
+                     cell.empty() ? " is empty" : absl::StrCat(" has ", Quoted(cell), why));
+    if (!config_.skip_other_rows()) return BadInput(fault, kSkipRemedy);
+    std::erase_if(rows_, unwanted);
+    return rows_.empty() ? BadInput(fault, ", and no other row is of use") : absl::OkStatus();
+  }
+
+  const CsvTable& config_;
+  const Sheet& sheet_;
+  std::string marks_;
+  std::vector<int64_t> rows_;
+};
+
+absl::StatusOr<Columns> FindAll(Sheet& sheet, std::span<const std::string> names) {
+  Columns columns;
+  std::set<const SheetColumn*> seen;
+  for (const std::string& name : names) {
+    VERBATIM_ASSIGN_OR_RETURN(columns.emplace_back(), sheet.Find(name));
+    if (!seen.insert(columns.back()).second) {
+      return BadInput("[verbatim.table] uses the column ", Quoted(name), " twice");
+    }
+  }
+  return columns;
+}
+
+bool IsEmpty(const SheetColumn* column) {
+  return std::ranges::all_of(column->cells, &std::string_view::empty);
+}
+
+}  // namespace
+
+absl::StatusOr<DecodedTable> DecodeTable(const CsvTable& config, std::span<const SourceBytes> files,
+                                         Answers answers) {
+  VERBATIM_RETURN_IF_ERROR(CheckConfig(config));
+  std::vector<std::string> names(config.categories().begin(), config.categories().end());
+  names.insert(names.end(), config.numbers().begin(), config.numbers().end());
+  const size_t inputs = names.size();
+  names.insert(names.end(), config.targets().begin(), config.targets().end());
+  const bool classify = config.targets().empty();
+  if (classify) names.push_back(config.label());
+
+  VERBATIM_ASSIGN_OR_RETURN(Sheet sheet, Sheet::Open(files, config.dialect(), names));
+  const auto in_sheet = [&](const std::string& name) { return sheet.Has(name); };
+  if (answers == Answers::kOptional &&
+      std::ranges::none_of(std::span(names).subspan(inputs), in_sheet)) {
+    names.resize(inputs);
+  }
+  VERBATIM_ASSIGN_OR_RETURN(const Columns columns, FindAll(sheet, names));
+  VERBATIM_RETURN_IF_ERROR(sheet.ReadRows(columns));
+  const auto categories = std::span(columns).first(config.categories_size());
+  const auto numbers = std::span(columns).subspan(categories.size(), config.numbers_size());
+  auto outputs = std::span(columns).subspan(inputs);
+  if (answers == Answers::kOptional && std::ranges::all_of(outputs, IsEmpty)) outputs = {};
+  VERBATIM_ASSIGN_OR_RETURN(
+      std::string marks,
+      sheet.DecimalMarks(classify ? numbers : std::span(columns).subspan(categories.size())));
+
+  Decoder decoder(config, sheet, std::move(marks));
+  TableRecords table;
+  if (classify && !outputs.empty()) {
+    VERBATIM_ASSIGN_OR_RETURN(table.label, decoder.Label(*outputs[0]));
+  } else {
+    for (const SheetColumn* column : outputs) {
+      VERBATIM_RETURN_IF_ERROR(decoder.KeepRowsWithTarget(*column));
+    }
+    for (const SheetColumn* column : outputs) {
+      VERBATIM_ASSIGN_OR_RETURN(table.targets.emplace_back(), decoder.Numbers(*column));
+    }
+  }
+  for (const SheetColumn* column : numbers) {
+    VERBATIM_ASSIGN_OR_RETURN(table.numbers.emplace_back(), decoder.Numbers(*column));
+  }
+  for (const SheetColumn* column : categories) {
+    VERBATIM_ASSIGN_OR_RETURN(table.categories.emplace_back(), decoder.Categories(*column));
+  }
+  table.rows = std::ssize(decoder.rows());
+  return DecodedTable{std::move(table), decoder.rows(), sheet.rows() - std::ssize(decoder.rows())};
+}
+
+}  // namespace verbatim::tables

@@ -1,0 +1,133 @@
+#include "data/table/file_text.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "base/status.h"
+#include "data/unpack.h"
+#include "utf8_validity.h"
+
+namespace verbatim::tables {
+namespace {
+
+bool IsTable(std::string_view path, const TableDialect& dialect) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  if (!dialect.member().empty()) return path == dialect.member() || name == dialect.member();
+  // macOS adds a hidden twin of each file.
+  return !name.starts_with('.') &&
+         (absl::EndsWithIgnoreCase(name, ".csv") || absl::EndsWithIgnoreCase(name, ".tsv"));
+}
+
+absl::StatusOr<SourceBytes> Unzip(const SourceBytes& file, const TableDialect& dialect) {
+  constexpr std::string_view kRemedy = "; name the table as dialect { member: \"...\" }";
+  std::optional<SourceBytes> table;
+  VERBATIM_RETURN_IF_ERROR(VisitMembers(std::span(&file, 1), [&](Member& member) -> absl::Status {
+    if (!IsTable(member.path(), dialect)) return absl::OkStatus();
+    if (table)
+      return BadInput("both ", table->name, " and ", member.name(), " are tables", kRemedy);
+    VERBATIM_ASSIGN_OR_RETURN(table, member.Read());
+    return absl::OkStatus();
+  }));
+  if (table) return *std::move(table);
+  return BadInput(file.name, ": the archive holds no ",
+                  dialect.member().empty() ? ".csv or .tsv file" : dialect.member(), kRemedy);
+}
+
+absl::StatusOr<SourceBytes> Unpack(const SourceBytes& file, const TableDialect& dialect) {
+  const std::string_view bytes = file.bytes;
+  const bool zip = bytes.starts_with("PK\x03\x04");
+  if (bytes.starts_with("\xD0\xCF\x11\xE0") ||
+      (zip && (absl::StrContains(bytes, "xl/workbook.") ||
+               absl::StrContains(bytes.substr(0, 200), "opendocument")))) {
+    return BadInput(file.name, ": this is a spreadsheet's own format; save it as CSV");
+  }
+  return zip ? Unzip(file, dialect) : Decompress(file);
+}
+
+void AppendUtf8(uint32_t code, std::string& text) {
+  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::array<uint32_t, 4> kLeads = {0, 0xC0, 0xE0, 0xF0};
+  text.push_back(static_cast<char>(kLeads[more] | (code >> (6 * more))));
+  for (int i = more - 1; i >= 0; --i) {
+    text.push_back(static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F)));
+  }
+}
+
+// Half a surrogate pair, or half a unit, becomes invalid UTF-8.
+std::string FromUtf16(std::string_view bytes, bool big_endian) {
+  const auto unit = [&](size_t at) -> uint32_t {
+    const auto first = static_cast<unsigned char>(bytes[at]);
+    const auto second = static_cast<unsigned char>(bytes[at + 1]);
+    return big_endian ? (first * 256) + second : (second * 256) + first;
+  };
+  std::string text;
+  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    uint32_t code = unit(at);
+    if (code >> 10 == 0xD800 >> 10 && at + 3 < bytes.size() && unit(at + 2) >> 10 == 0xDC00 >> 10) {
+      at += 2;
+      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
+    }
+    AppendUtf8(code, text);
+  }
+  if (bytes.size() % 2 != 0) text.push_back('\xFF');
+  return text;
+}
+
+std::string FromWindows1252(std::string_view bytes) {
+  // The bytes 0x80 to 0x9F; all others are their own code point.
+  constexpr std::u16string_view kHigh = u"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
+  static_assert(kHigh.size() == 32);
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    AppendUtf8(byte >= 0x80 && byte < 0xA0 ? kHigh[byte - 0x80] : byte, text);
+  }
+  return text;
+}
+
+std::string AsUtf8(std::string_view bytes, TableDialect::Encoding encoding) {
+  if (absl::ConsumePrefix(&bytes, "\xEF\xBB\xBF")) return std::string(bytes);
+  if (absl::ConsumePrefix(&bytes, "\xFF\xFE")) return FromUtf16(bytes, false);
+  if (absl::ConsumePrefix(&bytes, "\xFE\xFF")) return FromUtf16(bytes, true);
+  if (encoding == TableDialect::UTF_8) return std::string(bytes);
+  if (encoding == TableDialect::WINDOWS_1252) return FromWindows1252(bytes);
+  return FromUtf16(bytes, encoding == TableDialect::UTF_16BE);
+}
+
+void UnifyLineEnds(std::string& text) {
+  size_t kept = 0;
+  char previous = 0;
+  for (const char character : text) {
+    if (character != '\n' || previous != '\r') text[kept++] = character == '\r' ? '\n' : character;
+    previous = character;
+  }
+  text.resize(kept);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> TextOfTable(const SourceBytes& file, const TableDialect& dialect) {
+  VERBATIM_ASSIGN_OR_RETURN(const SourceBytes plain, Unpack(file, dialect));
+  std::string text = AsUtf8(plain.bytes, dialect.encoding());
+  UnifyLineEnds(text);
+  while (text.ends_with('\x1A')) text.pop_back();  // The end of a file in DOS.
+  const size_t zero = text.find('\0');
+  const size_t bad = std::min(zero, utf8_range::SpanStructurallyValid(text));
+  if (bad == text.size()) return text;
+  return BadInput(file.name, ":",
+                  1 + std::ranges::count(std::string_view(text).substr(0, bad), '\n'),
+                  ": this is not text in UTF-8; save it so, or name its encoding, as in dialect { "
+                  "encoding: ",
+                  zero == std::string::npos ? "WINDOWS_1252"
+                  : zero % 2 == 0           ? "UTF_16BE"
+                                            : "UTF_16LE",
+                  " }");
+}
+
+}  // namespace verbatim::tables

@@ -1,0 +1,39 @@
+// A first config for a table, from a look at its cells.
+#ifndef VERBATIM_DATA_TABLE_PROPOSE_H_
+#define VERBATIM_DATA_TABLE_PROPOSE_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "data/dataset.h"
+#include "data/table/table.pb.h"
+
+namespace verbatim::tables {
+
+struct ColumnRemark {
+  std::string column;  // As in the header: the user's text.
+  bool used = false;
+  std::string remark;  // One line: its role and why, as in "number: from 18 to 90, 3 empty".
+};
+
+struct TableProposal {
+  CsvTable config;
+  int64_t rows = 0;                   // That the config keeps.
+  int64_t classes = 0;                // 0 if the label column became a target.
+  std::vector<ColumnRemark> remarks;  // For every column, in the files' order.
+};
+
+// A label column with fractions or more than 20 different numbers becomes the target of a
+// regression. Columns that are constant, identify rows or hold free text are left out. The config
+// has been tried on the files. Without a `label`, the error lists the columns.
+absl::StatusOr<TableProposal> ProposeTable(std::span<const SourceBytes> files,
+                                           std::string_view label,
+                                           const TableDialect& dialect = {});
+
+}  // namespace verbatim::tables
+
+#endif  // VERBATIM_DATA_TABLE_PROPOSE_H_

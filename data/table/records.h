@@ -1,0 +1,35 @@
+// A decoded table: the columns that the spec names, in its order, and the rows in the file's.
+#ifndef VERBATIM_DATA_TABLE_RECORDS_H_
+#define VERBATIM_DATA_TABLE_RECORDS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/array.h"
+
+namespace verbatim::tables {
+
+// A label or category column.
+struct CodedColumn {
+  std::vector<std::string> values;
+  std::vector<int64_t> codes;  // Each row's index into `values`.
+};
+
+struct TableRecords {
+  // Checks all that could make a batch go wrong.
+  static absl::StatusOr<TableRecords> FromArrays(const Arrays& arrays);
+  Arrays ToArrays() &&;
+
+  int64_t rows = 0;
+  std::vector<std::vector<float>> numbers;  // NaN in an empty cell.
+  std::vector<CodedColumn> categories;
+  // One of these two is empty; both, in new rows without answers.
+  CodedColumn label;
+  std::vector<std::vector<float>> targets;
+};
+
+}  // namespace verbatim::tables
+
+#endif  // VERBATIM_DATA_TABLE_RECORDS_H_

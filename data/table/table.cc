@@ -1,0 +1,107 @@
+// The reader of CSV and TSV files.
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/registry.h"
+#include "base/status.h"
+#include "data/new_examples.h"
+#include "data/table/cell.h"
+#include "data/table/decode.h"
+#include "data/table/table.pb.h"
+#include "data/table/table_dataset.h"
+
+namespace verbatim::tables {
+namespace {
+
+std::vector<std::string> RowNumbers(std::span<const int64_t> rows) {
+  std::vector<std::string> names;
+  for (const int64_t row : rows) names.push_back(absl::StrCat(row + 1));
+  return names;
+}
+
+class FileTable final : public TableDataset, public ReadsNewExamples {
+ public:
+  FileTable(TableDataset dataset, CsvTable config)
+      : TableDataset(std::move(dataset)), config_(std::move(config)) {}
+
+  std::vector<std::string> ExampleNames(Split split) const override {
+    return RowNumbers(records(split));
+  }
+
+  std::vector<std::string> TargetNames() const override {
+    return {config_.targets().begin(), config_.targets().end()};
+  }
+
+  absl::StatusOr<NewExamples> ReadNew(std::span<const SourceBytes> files) const override {
+    CsvTable config = config_;
+    config.clear_classes();
+    for (const std::string& name : ClassNames()) config.add_classes(name);
+    VERBATIM_ASSIGN_OR_RETURN(const DecodedTable decoded,
+                              DecodeTable(config, files, Answers::kOptional));
+    const TableRecords& table = decoded.records;
+    auto dataset = std::make_unique<TableDataset>(WithRows(table));
+    std::vector<std::string> warnings = UnseenCategories(table, dataset->rows(Split::kValidation));
+    if (decoded.skipped_rows > 0) {
+      warnings.push_back(
+          absl::StrCat("skip_other_rows leaves out ", decoded.skipped_rows, " rows"));
+    }
+    return NewExamples{.dataset = std::move(dataset),
+                       .labelled = !table.label.codes.empty() || !table.targets.empty(),
+                       .names = RowNumbers(decoded.kept_rows),
+                       .warnings = std::move(warnings)};
+  }
+
+ private:
+  std::vector<std::string> UnseenCategories(const TableRecords& table,
+                                            const EncodedRows& encoded) const {
+    std::vector<std::string> warnings;
+    for (int i = 0; i < config_.categories_size(); ++i) {
+      const CodedColumn& column = table.categories[i];
+      std::vector<int64_t> unseen;
+      for (int64_t row = 0; row < table.rows; ++row) {
+        if (encoded.categories[(row * config_.categories_size()) + i] == 0) unseen.push_back(row);
+      }
+      if (unseen.empty()) continue;
+      warnings.push_back(absl::StrCat("in ", unseen.size(), " of ", table.rows, " rows, column ",
+                                      Quoted(config_.categories(i)),
+                                      " has a value that no training row has, such as ",
+                                      Quoted(column.values[column.codes[unseen[0]]])));
+    }
+    return warnings;
+  }
+
+  CsvTable config_;
+};
+
+absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> files) {
+  VERBATIM_ASSIGN_OR_RETURN(DecodedTable decoded,
+                            DecodeTable(data.GetExtension(table), files, Answers::kRequired));
+  return std::move(decoded.records).ToArrays();
+}
+
+absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
+                                              uint64_t split_seed) {
+  const CsvTable& config = data.GetExtension(table);
+  const auto counts = [&](const char* prefix, int columns) {
+    return !records.contains(absl::StrCat(prefix, columns)) &&
+           (columns == 0 || records.contains(absl::StrCat(prefix, columns - 1)));
+  };
+  if (!counts("number/", config.numbers_size()) || !counts("target/", config.targets_size()) ||
+      !counts("category/", config.categories_size())) {
+    return BadInput("the records have other columns than the spec");
+  }
+  const SplitFractions fractions = {config.train_fraction(), config.test_fraction()};
+  VERBATIM_ASSIGN_OR_RETURN(TableDataset dataset,
+                            TableDataset::Open(records, {config.one_hot(), fractions, split_seed}));
+  return std::make_unique<FileTable>(std::move(dataset), config);
+}
+
+const bool kRegistered = Registry<Reader>::Add("verbatim.table", {Decode, Open});
+
+}  // namespace
+}  // namespace verbatim::tables

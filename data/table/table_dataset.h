@@ -1,0 +1,57 @@
+// A table's records as a dataset.
+#ifndef VERBATIM_DATA_TABLE_TABLE_DATASET_H_
+#define VERBATIM_DATA_TABLE_TABLE_DATASET_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "data/dataset.h"
+#include "data/splits.h"
+#include "data/table/encoding.h"
+
+namespace verbatim::tables {
+
+inline constexpr int64_t kMostOneHotNumbers = 65'536;
+
+struct TableOptions {
+  bool one_hot = true;
+  SplitFractions fractions;
+  uint64_t split_seed = 0;
+};
+
+class TableDataset : public Dataset {
+ public:
+  // Shuffles the rows. The training split takes the first of them, and the test split the last.
+  static absl::StatusOr<TableDataset> Open(const Arrays& records, const TableOptions& options);
+
+  // All rows of `table` as a validation split, encoded as this dataset's are.
+  TableDataset WithRows(const TableRecords& table) const;
+
+  DataShape shape() const override { return encoding_.shape(); }
+  int64_t size(Split split) const override { return rows(split).size; }
+  Arrays Batch(Split split, std::span<const int64_t> examples) const override {
+    return encoding_.Batch(rows(split), examples);
+  }
+  std::vector<std::string> ClassNames() const override { return encoding_.classes(); }
+
+  const EncodedRows& rows(Split split) const { return splits_.of(split); }
+  // The record that each example is.
+  const std::vector<int64_t>& records(Split split) const { return records_.of(split); }
+
+ private:
+  explicit TableDataset(TableEncoding encoding) : encoding_(std::move(encoding)) {}
+  void Fill(Split split, const TableRecords& table, std::span<const int64_t> records);
+
+  TableEncoding encoding_;
+  BySplit<EncodedRows> splits_;
+  BySplit<std::vector<int64_t>> records_;
+};
+
+}  // namespace verbatim::tables
+
+#endif  // VERBATIM_DATA_TABLE_TABLE_DATASET_H_
