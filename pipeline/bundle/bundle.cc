@@ -33,6 +33,8 @@ constexpr std::string_view kSpecFile = "spec.textproto";
 constexpr std::string_view kTraceFile = "trace.textproto";
 constexpr std::string_view kRunFile = "run.textproto";
 constexpr std::string_view kSumsFile = "SHA256SUMS";
+// A longer run's trace is thinned; its metrics.csv still has every step.
+constexpr int64_t kMostRecords = 100'000;
 
 struct KnownFile {
   std::string_view name;
@@ -122,6 +124,13 @@ absl::Status CheckSums(const Files& digests, std::string_view sums) {
   return BadInput(kSumsFile, " lists a file that is missing; get a new copy");
 }
 
+bool IsWholeRun(const Training& training, const RunInfo& run) {
+  if (run.steps_per_epoch() < 1) return false;
+  if (training.has_steps()) return run.total_steps() == training.steps();
+  return run.total_steps() % training.epochs() == 0 &&
+         run.steps_per_epoch() == run.total_steps() / training.epochs();
+}
+
 }  // namespace
 
 absl::Status WriteBundle(const std::string& path, const BundleContent& content) {
@@ -129,9 +138,9 @@ absl::Status WriteBundle(const std::string& path, const BundleContent& content) 
   if (content.checkpoint_steps.size() + kRequiredFiles.size() > kMaxBundleFiles) {
     return BadInput("a bundle may have ", kMaxBundleFiles, " files at most; leave checkpoints out");
   }
-  VERBATIM_ASSIGN_OR_RETURN(
-      const std::string trace,
-      PrintTrace(MakeTrace(run.spec(), run.curve(), run.total_steps(), run.result())));
+  VERBATIM_ASSIGN_OR_RETURN(const std::string trace,
+                            PrintTrace(MakeTrace(run.spec(), run.curve(), run.total_steps(),
+                                                 run.result(), kMostRecords)));
   VERBATIM_ASSIGN_OR_RETURN(PendingFile file,
                             PendingFile::Create(absl::StrCat(path, ".", UniqueName(), ".tmp")));
   uint64_t written = 0;
@@ -206,10 +215,9 @@ absl::Status Bundle::Load() {
     return BadInput("its weights and metrics are not those of its result");
   }
   VERBATIM_RETURN_IF_ERROR(WithContext(ParseTextproto(text(kRunFile), run_), kRunFile));
-  const int64_t epochs = spec.training().epochs();
   if (run_.id() != trace.id() || run_.result() != trace.result() ||
       run_.steps_done() != trace.steps() || run_.total_steps() != trace.steps() ||
-      trace.steps() % epochs != 0 || run_.steps_per_epoch() != trace.steps() / epochs) {
+      !IsWholeRun(spec.training(), run_)) {
     return BadInput(kRunFile, " and ", kTraceFile, " are not of the same finished run");
   }
   *run_.mutable_spec() = spec;

@@ -118,5 +118,22 @@ TEST_F(BundleTest, RefusesWhatDoesNotBelong) {
   ExpectRefused(Pack(files_), "more than 4096 files");
 }
 
+TEST(BundleStepsTest, HoldsARunThatEndsWithinAnEpoch) {
+  const std::string path = testing::TempDir() + "steps.tar";
+  BundleContent content = TestContent();
+  content.run.mutable_spec()->mutable_training()->set_steps(4);
+  content.run.set_steps_per_epoch(3);
+  content.run.set_id(ExperimentId(content.run.spec()));
+  ASSERT_TRUE(WriteBundle(path, content).ok());
+  const absl::StatusOr<Bundle> bundle = Bundle::Open(path);
+  ASSERT_TRUE(bundle.ok()) << bundle.status();
+  EXPECT_EQ(bundle->run().steps_per_epoch(), 3);
+
+  content.run.mutable_spec()->mutable_training()->set_steps(5);
+  content.run.set_id(ExperimentId(content.run.spec()));
+  ASSERT_TRUE(WriteBundle(path, content).ok());
+  EXPECT_FALSE(Bundle::Open(path).ok());
+}
+
 }  // namespace
 }  // namespace verbatim

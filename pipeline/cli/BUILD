@@ -135,6 +135,7 @@ cc_library(
         "//pipeline/trace",
         "//pipeline/trace:compare",
         "//pipeline/trace:replay",
+        "//pipeline/trace:thin",
         "//pipeline/train:sample",
         "//third_party:abseil",
     ],

@@ -18,6 +18,7 @@
 #include "pipeline/report/difference.h"
 #include "pipeline/report/text.h"
 #include "pipeline/trace/compare.h"
+#include "pipeline/trace/thin.h"
 
 namespace verbatim {
 namespace {
@@ -63,9 +64,10 @@ absl::Status PrintTensors(Invocation& call, const Recording& a, const Recording&
 
 // Whether the runs agree as far as both go.
 absl::StatusOr<bool> PrintRuns(Invocation& call, const Recording& a, const Recording& b) {
-  const int common = std::min(a.run.curve().step_size(), b.run.curve().step_size());
+  const int64_t common = std::min(LastStep(a.run.curve()), LastStep(b.run.curve()));
   Curve expected = WithCommonStates(a.run.curve(), b.run.curve());
-  expected.mutable_step()->DeleteSubrange(common, expected.step_size() - common);
+  const int records = RecordsUpTo(expected, common);
+  expected.mutable_step()->DeleteSubrange(records, expected.step_size() - records);
   const Comparison curves = CompareCurves(expected, b.run.curve(), a.tolerance);
   Print(absl::StrCat("\nCurves, B against A: ", Printable(curves.summary), "\n"));
   if (a.run.steps_done() != b.run.steps_done()) {

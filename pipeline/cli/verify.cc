@@ -1,6 +1,5 @@
 // verbatim verify.
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -19,6 +18,7 @@
 #include "pipeline/run/runner.h"
 #include "pipeline/trace/compare.h"
 #include "pipeline/trace/replay.h"
+#include "pipeline/trace/thin.h"
 
 namespace verbatim {
 namespace {
@@ -28,7 +28,10 @@ class Verification {
  public:
   // `reference` may lack a curve or a result, not both. `steps` is 0 to check all that it has.
   Verification(const Recording& reference, int64_t steps) : reference_(reference) {
-    const int64_t recorded = reference.run.curve().step_size();
+    const int64_t recorded = LastStep(expected());
+    // Only a step that is on record can be checked.
+    if (steps > 0 && steps < recorded)
+      steps = expected().step(RecordsUpTo(expected(), steps - 1)).number();
     if (steps > 0 && steps < recorded) {
       stop_after_ = steps;
     } else if (!reference.run.has_result()) {
@@ -43,7 +46,7 @@ class Verification {
 
   // The steps before a resume are checked again, since the reference may be another.
   absl::Status Start(const Trainer& trainer) {
-    const int64_t recorded = expected().step_size();
+    const int64_t recorded = LastStep(expected());
     const int64_t total = trainer.plan().total_steps();
     if (recorded > total || (recorded > 0 && recorded < total && reference_.run.has_result())) {
       return Differs(absl::StrCat("It has ", recorded, " steps, and the spec takes ", total, "."));
@@ -54,16 +57,18 @@ class Verification {
   }
 
   absl::Status Step(const Trainer& trainer) {
-    if (trainer.steps_done() > expected().step_size()) return absl::OkStatus();
-    const StepRecord& wanted = expected().step(actual_.step_size());
-    const StepRecord& step = *actual_.add_step() = LatestStep(trainer, wanted);
-    if (StepDifference(wanted, step).empty()) return absl::OkStatus();
+    const int64_t step = trainer.steps_done();
+    const StepRecord* wanted = RecordOf(expected(), step);
+    *actual_.add_step() = LatestStep(trainer, wanted != nullptr ? *wanted : StepRecord());
+    if (wanted == nullptr || AgreesAt(expected(), RecordsUpTo(expected(), step) - 1, actual_)) {
+      return absl::OkStatus();
+    }
     return Judge(WithCommonStates(ExpectedSoFar(), actual_));
   }
 
   absl::Status Finish(const RunInfo& run) {
     // Whatever the runner did, each step that was asked for must have been seen here.
-    if (actual_.step_size() < (stop_after_ > 0 ? stop_after_ : expected().step_size())) {
+    if (actual_.step_size() < (stop_after_ > 0 ? stop_after_ : LastStep(expected()))) {
       return absl::InternalError("the retraining ended before the last step to check");
     }
     if (stop_after_ > 0 || run.result() == reference_.run.result()) return absl::OkStatus();
@@ -76,7 +81,7 @@ class Verification {
 
   Curve ExpectedSoFar() const {
     Curve curve;
-    for (int i = 0; i < std::min(actual_.step_size(), expected().step_size()); ++i) {
+    for (int i = 0; i < RecordsUpTo(expected(), actual_.step_size()); ++i) {
       *curve.add_step() = expected().step(i);
     }
     return curve;

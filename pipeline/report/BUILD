@@ -20,6 +20,7 @@ cc_library(
         "//pipeline/spec:experiment_proto",
         "//pipeline/spec:schema",
         "//pipeline/trace:curve_proto",
+        "//pipeline/trace:thin",
     ],
 )
 

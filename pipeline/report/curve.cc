@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "pipeline/spec/schema.h"
+#include "pipeline/trace/thin.h"
 
 namespace verbatim {
 
@@ -13,22 +14,32 @@ std::optional<double> Validated(const StepRecord& step, std::string_view metric)
   return std::nullopt;
 }
 
-EpochSummary EpochUpTo(const Curve& curve, int64_t step, int64_t steps_per_epoch) {
-  const int64_t epochs_before = (step - 1) / steps_per_epoch;
-  const auto begin = static_cast<int>(epochs_before * steps_per_epoch);
-  const auto end = static_cast<int>(step);
+EpochSummary EpochUpTo(const Curve& curve, int64_t records, int64_t steps_per_epoch) {
+  const auto end = static_cast<int>(records);
+  const StepRecord& last = curve.step(end - 1);
+  const int64_t epochs_before = (last.number() - 1) / steps_per_epoch;
+  const int64_t start = epochs_before * steps_per_epoch;
   double sum = 0;
-  for (int i = begin; i < end; ++i) sum += curve.step(i).loss();
+  int64_t previous = start;
+  for (int i = RecordsUpTo(curve, start); i < end; ++i) {
+    const StepRecord& step = curve.step(i);
+    const auto steps = static_cast<double>(step.number() - previous);
+    sum += step.has_mean_loss() ? step.mean_loss() * steps : step.loss();
+    previous = step.number();
+  }
   return {.number = epochs_before + 1,
-          .train_loss = sum / (end - begin),
-          .val_loss = Validated(curve.step(end - 1), "loss"),
-          .val_accuracy = Validated(curve.step(end - 1), "accuracy")};
+          .train_loss = sum / static_cast<double>(last.number() - start),
+          .val_loss = Validated(last, "loss"),
+          .val_accuracy = Validated(last, "accuracy")};
 }
 
 std::vector<EpochSummary> Epochs(const Curve& curve, int64_t steps_per_epoch) {
   std::vector<EpochSummary> epochs;
-  for (int64_t step = steps_per_epoch; step <= curve.step_size(); step += steps_per_epoch) {
-    epochs.push_back(EpochUpTo(curve, step, steps_per_epoch));
+  for (int i = 0; i < curve.step_size(); ++i) {
+    const int64_t start = curve.step(i).number() - steps_per_epoch;
+    if (start % steps_per_epoch == 0 && (start == 0 || RecordOf(curve, start) != nullptr)) {
+      epochs.push_back(EpochUpTo(curve, i + 1, steps_per_epoch));
+    }
   }
   return epochs;
 }

@@ -23,10 +23,11 @@ struct EpochSummary {
   std::optional<double> val_accuracy;
 };
 
-// The epoch that holds `step`, up to that step. The curve has at least `step` steps.
-EpochSummary EpochUpTo(const Curve& curve, int64_t step, int64_t steps_per_epoch);
+// The epoch of the curve's first `records` records, up to the last of them. Unless the curve leaves
+// steps out, that is the step of this number.
+EpochSummary EpochUpTo(const Curve& curve, int64_t records, int64_t steps_per_epoch);
 
-// The whole epochs of the curve.
+// The whole epochs of the curve; if it leaves steps out, those with both ends on record.
 std::vector<EpochSummary> Epochs(const Curve& curve, int64_t steps_per_epoch);
 
 // Whether the validation loss exceeds the training loss by more than half of it.

@@ -19,10 +19,18 @@ verbatim_proto_library(
 )
 
 cc_library(
+    name = "thin",
+    srcs = ["thin.cc"],
+    hdrs = ["thin.h"],
+    deps = [":curve_proto"],
+)
+
+cc_library(
     name = "trace",
     srcs = ["trace.cc"],
     hdrs = ["trace.h"],
     deps = [
+        ":thin",
         ":trace_proto",
         "//base:sha256",
         "//base:status",
@@ -39,6 +47,7 @@ cc_library(
     hdrs = ["compare.h"],
     deps = [
         ":curve_proto",
+        ":thin",
         "//pipeline/spec:schema",
         "//third_party:abseil",
     ],
@@ -60,6 +69,7 @@ cc_test(
     srcs = ["trace_test.cc"],
     deps = [
         ":compare",
+        ":thin",
         ":trace",
         "//pipeline/spec:test_spec",
         "//third_party:gtest",

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "pipeline/spec/schema.h"
+#include "pipeline/trace/thin.h"
 
 namespace verbatim {
 namespace {
@@ -46,9 +48,6 @@ std::string MetricNames(const StepRecord& step) {
 
 Differences CompareStep(const StepRecord& expected, const StepRecord& actual) {
   Differences found;
-  if (expected.number() != actual.number()) {
-    found.Add(absl::StrCat("it has the number ", actual.number()), kInfinity);
-  }
   found.Compare("loss", expected.loss(), actual.loss());
   found.Compare("grad_norm", expected.grad_norm(), actual.grad_norm());
   if (std::ranges::equal(expected.validation(), actual.validation(), {}, &Metric::name,
@@ -71,40 +70,66 @@ Differences CompareStep(const StepRecord& expected, const StepRecord& actual) {
   return found;
 }
 
+int64_t StepBefore(const Curve& curve, int index) {
+  return index > 0 ? curve.step(index - 1).number() : 0;
+}
+
+Differences CompareRecord(const Curve& expected, int index, const Curve& actual) {
+  const StepRecord& wanted = expected.step(index);
+  const StepRecord* step = RecordOf(actual, wanted.number());
+  Differences found;
+  if (step == nullptr) {
+    found.Add(wanted.number() < LastStep(actual)
+                  ? "the curve leaves it out"
+                  : absl::StrCat("the curve ends after ", LastStep(actual), " of ",
+                                 LastStep(expected), " steps"),
+              kInfinity);
+    return found;
+  }
+  found = CompareStep(wanted, *step);
+  if (wanted.has_mean_loss()) {
+    const std::optional<double> mean =
+        MeanLoss(actual, StepBefore(expected, index), step->number());
+    if (mean) found.Compare("mean_loss", wanted.mean_loss(), *mean);
+  }
+  return found;
+}
+
 }  // namespace
 
-std::string StepDifference(const StepRecord& expected, const StepRecord& actual) {
-  return absl::StrJoin(CompareStep(expected, actual).texts, "; ");
+bool AgreesAt(const Curve& expected, int index, const Curve& actual) {
+  return CompareRecord(expected, index, actual).texts.empty();
 }
 
 Comparison CompareCurves(const Curve& expected, const Curve& actual, double tolerance) {
   if (expected.step().empty()) return {1, 1, "There is no step to compare against."};
   Comparison comparison;
   double largest = 0;
-  for (int i = 0; i < expected.step_size() && i <= actual.step_size(); ++i) {
-    Differences found;
-    if (i < actual.step_size()) {
-      found = CompareStep(expected.step(i), actual.step(i));
-    } else {
-      found.Add(absl::StrCat("the curve ends after ", i, " of ", expected.step_size(), " steps"),
-                kInfinity);
-    }
+  for (int i = 0; i < expected.step_size() && StepBefore(expected, i) <= LastStep(actual); ++i) {
+    const int64_t number = expected.step(i).number();
+    const Differences found = CompareRecord(expected, i, actual);
     if (!found.texts.empty() && comparison.identical()) {
-      comparison.first_difference = i + 1;
-      comparison.summary =
-          absl::StrCat("First difference at step ", i + 1, ": ", absl::StrJoin(found.texts, "; "));
+      const int64_t before = StepBefore(expected, i);
+      comparison.first_difference = number;
+      comparison.summary = absl::StrCat(
+          "First difference at step ", number,
+          number > before + 1 ? absl::StrCat(", the next on record after step ", before) : "", ": ",
+          absl::StrJoin(found.texts, "; "));
     }
     if (!(found.deviation <= tolerance) && comparison.within_tolerance()) {
-      comparison.first_outside_tolerance = i + 1;
+      comparison.first_outside_tolerance = number;
     }
     largest = std::max(largest, found.deviation);
   }
   if (comparison.identical()) {
-    comparison.summary = absl::StrCat("All ", expected.step_size(), " steps agree bit for bit.");
+    comparison.summary = absl::StrCat(
+        "All ", expected.step_size(), " steps",
+        IsThin(expected) ? absl::StrCat(" on record, of ", LastStep(expected), ",") : "",
+        " agree bit for bit.");
   } else if (comparison.within_tolerance()) {
     absl::StrAppendFormat(&comparison.summary,
                           ". Up to step %d the curve is within the tolerance of %g (at most %.2g).",
-                          expected.step_size(), tolerance, largest);
+                          LastStep(expected), tolerance, largest);
   } else {
     absl::StrAppendFormat(
         &comparison.summary, ". The curve leaves the tolerance of %g at step %d%s.", tolerance,
@@ -114,11 +139,18 @@ Comparison CompareCurves(const Curve& expected, const Curve& actual, double tole
   return comparison;
 }
 
-Curve WithCommonStates(Curve expected, const Curve& actual) {
-  for (int i = 0; i < std::min(expected.step_size(), actual.step_size()); ++i) {
-    if (!actual.step(i).has_state()) expected.mutable_step(i)->clear_state();
+Curve WithCommonStates(const Curve& expected, const Curve& actual) {
+  Curve common;
+  for (int i = 0; i < expected.step_size(); ++i) {
+    const int64_t number = expected.step(i).number();
+    const StepRecord* other = RecordOf(actual, number);
+    if (other == nullptr && number < LastStep(actual)) continue;
+    const bool same_stretch = LastStep(common) == StepBefore(expected, i);
+    StepRecord& step = *common.add_step() = expected.step(i);
+    if (other != nullptr && !other->has_state()) step.clear_state();
+    if (!same_stretch) step.clear_mean_loss();
   }
-  return expected;
+  return common;
 }
 
 }  // namespace verbatim

@@ -19,16 +19,17 @@ struct Comparison {
   std::string summary;
 };
 
-// Compares every step of `expected`; `actual` may go on beyond it. An empty `expected`, a step or a
-// metric that is missing, and a value that is not finite all differ and are outside any tolerance.
-// Where `expected` has a state, `actual` needs the same; states play no part in the tolerance.
+// Compares every record of `expected`; `actual` may go on beyond it. An empty `expected`, a step or
+// a metric that is missing, and a value that is not finite all differ and are outside any
+// tolerance. Where `expected` has a state, `actual` needs the same; states play no part in the
+// tolerance.
 Comparison CompareCurves(const Curve& expected, const Curve& actual, double tolerance);
 
-// What differs and by how much. Empty if every bit agrees.
-std::string StepDifference(const StepRecord& expected, const StepRecord& actual);
+// Whether `actual` agrees in every bit with the record of `expected` at `index`.
+bool AgreesAt(const Curve& expected, int index, const Curve& actual);
 
-// Clears each state of `expected` at a step where `actual` has none, for two recorded curves.
-Curve WithCommonStates(Curve expected, const Curve& actual);
+// For two recorded curves: `expected` without the states and steps that `actual` leaves out.
+Curve WithCommonStates(const Curve& expected, const Curve& actual);
 
 }  // namespace verbatim
 

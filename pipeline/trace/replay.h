@@ -15,14 +15,16 @@ inline StepRecord LatestStep(const Trainer& trainer, const StepRecord& expected)
   return step;
 }
 
-// Takes a new trainer through as many steps as `expected` has, or to its end if that comes first.
+// Takes a new trainer to the last step of `expected`, or to its end if that comes first.
 // Returns the curve to give to CompareCurves.
 inline absl::StatusOr<Curve> Replay(Trainer& trainer, const Curve& expected) {
   Curve actual;
   for (const StepRecord& step : expected.step()) {
-    if (trainer.finished()) break;
-    VERBATIM_RETURN_IF_ERROR(trainer.Step([] {}));
-    *actual.add_step() = LatestStep(trainer, step);
+    while (trainer.steps_done() < step.number() && !trainer.finished()) {
+      VERBATIM_RETURN_IF_ERROR(trainer.Step([] {}));
+      const bool recorded = trainer.steps_done() == step.number();
+      *actual.add_step() = LatestStep(trainer, recorded ? step : StepRecord());
+    }
   }
   return actual;
 }

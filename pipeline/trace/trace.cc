@@ -16,13 +16,16 @@
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/spec/textproto.h"
+#include "pipeline/trace/thin.h"
 
 namespace verbatim {
 namespace {
 
-constexpr int kFormat = 1;
+constexpr int kEveryStepFormat = 1;
+constexpr int kThinFormat = 2;
 // An empty block or string is two bytes of text and far more of memory, so their count is bounded.
 constexpr int64_t kMaxItems = 2'000'000;
+constexpr int64_t kMaxStep = 1'000'000'000;
 
 // The number after "format:", which is the first field. It is read apart from the rest, whose
 // fields a later format may change.
@@ -46,8 +49,13 @@ absl::Status CheckSize(std::string_view text) {
   return BadInput("a trace may have 64 MiB, ", kMaxItems, " blocks and as many strings at most");
 }
 
-absl::Status CheckStep(const StepRecord& step, int64_t number) {
-  if (step.number() != number) return BadInput("has the number ", step.number());
+absl::Status CheckStep(const StepRecord& step, int64_t previous, int format) {
+  const bool gap = step.number() > previous + 1;
+  if (step.number() <= previous || step.number() > kMaxStep || gap != step.has_mean_loss() ||
+      (gap && format != kThinFormat)) {
+    return BadInput("has the number ", step.number());
+  }
+  if (!std::isfinite(step.mean_loss())) return BadInput("has no finite mean_loss");
   if (!step.has_loss() || !std::isfinite(step.loss())) return BadInput("has no finite loss");
   if (!step.has_grad_norm() || !std::isfinite(step.grad_norm())) {
     return BadInput("has no finite grad_norm");
@@ -73,6 +81,7 @@ std::string StepLine(const StepRecord& step) {
   std::string line =
       absl::StrCat("  step { number: ", step.number(), " loss: ", FloatText(step.loss()),
                    " grad_norm: ", FloatText(step.grad_norm()));
+  if (step.has_mean_loss()) absl::StrAppend(&line, " mean_loss: ", ShortestText(step.mean_loss()));
   for (const Metric& metric : step.validation()) {
     absl::StrAppend(&line, " validation { name: ", ScalarText(metric.name()),
                     " value: ", ShortestText(metric.value()), " }");
@@ -83,9 +92,15 @@ std::string StepLine(const StepRecord& step) {
 
 }  // namespace
 
-Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_view result) {
+Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_view result,
+                int64_t most_records) {
+  if (curve.step_size() > most_records && !IsThin(curve)) {
+    const Training& training = spec.training();
+    const bool whole_epochs = !result.empty() && training.has_epochs();
+    curve = Thinned(curve, whole_epochs ? steps / training.epochs() : training.steps_per_epoch());
+  }
   Trace trace;
-  trace.set_format(kFormat);
+  trace.set_format(IsThin(curve) ? kThinFormat : kEveryStepFormat);
   trace.set_id(ExperimentId(spec));
   if (!result.empty()) trace.set_result(result);
   trace.set_steps(steps);
@@ -95,7 +110,9 @@ Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_
 }
 
 absl::Status CheckTrace(const Trace& trace) {
-  if (trace.format() != kFormat) return BadInput("a trace starts with the line `format: 1`");
+  if (trace.format() != kEveryStepFormat && trace.format() != kThinFormat) {
+    return BadInput("a trace starts with the line `format: 1` or `format: 2`");
+  }
   VERBATIM_RETURN_IF_ERROR(WithContext(CheckSpec(trace.spec()), "spec"));
   if (!trace.spec().data().has_records_sha256()) {
     return BadInput("spec: data.records_sha256 is missing");
@@ -110,13 +127,15 @@ absl::Status CheckTrace(const Trace& trace) {
     return BadInput("the tolerance must be at least 0 and below 1");
   }
   if (trace.curve().step().empty()) return BadInput("the curve is empty");
-  if (trace.curve().step_size() != trace.steps()) {
-    return BadInput("the curve has ", trace.curve().step_size(), " steps, not ", trace.steps());
-  }
-  int64_t number = 0;
+  int64_t previous = 0;
   for (const StepRecord& step : trace.curve().step()) {
-    const absl::Status status = CheckStep(step, ++number);
-    if (!status.ok()) return BadInput("step ", number, " ", status.message());
+    if (const absl::Status status = CheckStep(step, previous, trace.format()); !status.ok()) {
+      return BadInput("step ", previous + 1, " ", status.message());
+    }
+    previous = step.number();
+  }
+  if (previous != trace.steps()) {
+    return BadInput("the curve has ", previous, " steps, not ", trace.steps());
   }
   return absl::OkStatus();
 }
@@ -125,7 +144,7 @@ absl::StatusOr<std::string> PrintTrace(const Trace& trace) {
   VERBATIM_RETURN_IF_ERROR(CheckTrace(trace));
   std::string text = absl::StrCat(
       "# proto-file: pipeline/trace/trace.proto\n# proto-message: verbatim.Trace\n\nformat: ",
-      kFormat, "\nid: \"", trace.id(), "\"\n");
+      trace.format(), "\nid: \"", trace.id(), "\"\n");
   if (trace.has_result()) absl::StrAppend(&text, "result: \"", trace.result(), "\"\n");
   absl::StrAppend(&text, "steps: ", trace.steps(), "\ntolerance: ", ShortestText(trace.tolerance()),
                   "\nspec {\n", PrintTextproto(trace.spec(), 1), "}\ncurve {\n");
@@ -137,7 +156,7 @@ absl::StatusOr<std::string> PrintTrace(const Trace& trace) {
 
 absl::StatusOr<Trace> ParseTrace(std::string_view text, std::string_view file_name) {
   VERBATIM_RETURN_IF_ERROR(WithContext(CheckSize(text), file_name));
-  if (const int format = DeclaredFormat(text).value_or(kFormat); format != kFormat) {
+  if (const int format = DeclaredFormat(text).value_or(0); format > kThinFormat) {
     return BadInput(file_name, ": format ", format, " needs a later release of Verbatim");
   }
   Trace trace;

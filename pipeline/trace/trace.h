@@ -15,8 +15,10 @@ namespace verbatim {
 inline constexpr size_t kMaxTraceBytes = 64 << 20;
 
 // `spec` has data.records_sha256. `steps` is how long `curve` is meant to be. `result` is empty
-// unless the run is finished. The tolerance is left at its default.
-Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_view result = "");
+// unless the run is finished. The tolerance is left at its default. A curve of more than
+// `most_records` steps is thinned (pipeline/trace/thin.h).
+Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_view result = "",
+                int64_t most_records = 2'000);
 
 // InvalidArgument if the curve is empty, short, out of order or not finite, the spec breaks a rule,
 // or the id is not the spec's. The two functions below check this too.

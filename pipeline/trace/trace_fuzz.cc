@@ -8,6 +8,7 @@
 
 #include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "pipeline/spec/identity.h"
 #include "pipeline/spec/test_spec.h"
 #include "pipeline/trace/compare.h"
@@ -36,7 +37,10 @@ std::vector<std::string> FuzzSeeds() {
       "format: 1\ncurve { step { loss: 1.25 grad_norm: 3e-9 number: 1 } step { number: 2 loss: 0 ",
       "grad_norm: 1 validation { name: 'loss' value: 0.1 } state: '", std::string(64, 'a'),
       "' } }\nsteps: 2 id: '", ExperimentId(TestSpec()), "' spec {", kTestSpec, "}");
-  return {seed, *PrintTrace(*ParseTrace(seed, "seed"))};
+  const std::string thin = absl::StrReplaceAll(seed, {{"format: 1", "format: 2"},
+                                                      {"number: 2", "number: 9 mean_loss: 1"},
+                                                      {"\nsteps: 2", "\nsteps: 9"}});
+  return {seed, *PrintTrace(*ParseTrace(thin, "seed"))};
 }
 
 }  // namespace verbatim

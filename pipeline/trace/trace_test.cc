@@ -11,6 +11,7 @@
 #include "gtest/gtest.h"
 #include "pipeline/spec/test_spec.h"
 #include "pipeline/trace/compare.h"
+#include "pipeline/trace/thin.h"
 
 namespace verbatim {
 namespace {
@@ -47,7 +48,7 @@ TEST(TraceTest, ReadsBackEveryBit) {
     step.set_loss(std::bit_cast<float>(bits));
     step.set_grad_norm(-step.loss());
   }
-  Trace trace = MakeTrace(TestSpec(), curve, curve.step_size(), std::string(64, 'b'));
+  Trace trace = MakeTrace(TestSpec(), curve, curve.step_size(), std::string(64, 'b'), 9999);
   trace.set_tolerance(0.25);
   const absl::StatusOr<std::string> text = PrintTrace(trace);
   ASSERT_TRUE(text.ok()) << text.status();
@@ -78,7 +79,7 @@ TEST(TraceTest, ReadsNoEditedTrace) {
     return ParseTrace(absl::StrReplaceAll(text, {{from, to}}), "t").status().ToString();
   };
   ExpectHas(error("  seed: 1", "  seed: 2"), "t: the id is not that of the spec");
-  ExpectHas(error("format: 1", "format: 2 # new\nnovelty: 1"), "later release");
+  ExpectHas(error("format: 1", "format: 3 # new\nnovelty: 1"), "later release");
   ExpectHas(error("format: 1", ""), "format: 1");
   ExpectHas(error("number: 2", "number: 3"), "step 2 has the number 3");
   ExpectHas(error("loss: 0.5", ""), "step 4 has no finite loss");
@@ -126,6 +127,49 @@ TEST(CompareTest, FailsAnEmptyShortOrNanCurve) {
   EXPECT_EQ(CompareCurves(TestCurve(), curve, 0.5).first_outside_tolerance, 4);
   curve.mutable_step(0)->set_loss(kNan);
   EXPECT_EQ(CompareCurves(curve, curve, 0.5).first_outside_tolerance, 1);
+}
+
+// Two epochs, as TestSpec() has, that validate every `cadence` steps.
+Curve LongCurve(int steps, int cadence) {
+  Curve curve;
+  for (int number = 1; number <= steps; ++number) {
+    StepRecord& step = *curve.add_step() = TestCurve().step(number % cadence == 0 ? 2 : 0);
+    step.set_number(number);
+    step.set_loss(1 / static_cast<float>(number));
+  }
+  return curve;
+}
+
+Trace LongPin(const Curve& curve) {
+  return MakeTrace(TestSpec(), curve, curve.step_size(), std::string(64, 'b'));
+}
+
+TEST(ThinTest, KeepsALongPinSmallAndReadsItBack) {
+  for (const int cadence : {1, 7, 25'000}) {
+    const Curve curve = LongCurve(50'000, cadence);
+    const std::string text = *PrintTrace(LongPin(curve));
+    EXPECT_LT(text.size(), 40'000);
+    const absl::StatusOr<Trace> pin = ParseTrace(text, "t");
+    ASSERT_TRUE(pin.ok()) << pin.status();
+    EXPECT_EQ(pin->format(), 2);
+    EXPECT_EQ(pin->steps(), 50'000);
+    for (const int step : {1, 100, 4096, 25'000}) EXPECT_NE(RecordOf(pin->curve(), step), nullptr);
+    EXPECT_TRUE(CompareCurves(pin->curve(), curve, 0).identical());
+    EXPECT_TRUE(CompareCurves(WithCommonStates(curve, pin->curve()), pin->curve(), 0).identical());
+    EXPECT_FALSE(ParseTrace(absl::StrReplaceAll(text, {{"format: 2", "format: 1"}}), "t").ok());
+  }
+}
+
+TEST(ThinTest, NamesTheRecordAfterAStepThatIsLeftOut) {
+  Curve curve = LongCurve(10'000, 5000);
+  const Curve pinned = LongPin(curve).curve();
+  curve.mutable_step(4499)->set_loss(1);
+  for (const Curve& actual : {curve, LongPin(curve).curve()}) {
+    const Comparison comparison = CompareCurves(pinned, actual, 1e-4);
+    EXPECT_EQ(comparison.first_difference, 5000);
+    ExpectHas(comparison.summary, "step 5000, the next on record after step 4096: mean_loss is");
+  }
+  ExpectHas(CompareCurves(pinned, LongCurve(9999, 5000), 0).summary, "after 9999 of 10000 steps");
 }
 
 }  // namespace
