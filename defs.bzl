@@ -2,6 +2,9 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
 load("//tools:embed.bzl", "default_experiment_library", "spec_library")
+load("//tools:sweep.bzl", _verbatim_sweep = "verbatim_sweep")
+
+verbatim_sweep = _verbatim_sweep
 
 def verbatim_experiment(name, deps, spec = None, pins = None, visibility = None):
     """An experiment: `bazel run :NAME` trains it, and `:NAME_spec` puts it into other programs.

@@ -9,7 +9,7 @@ def verbatim_deps(name = None):
     Args:
       name: unused.
     """
-    for environment in ["cpu", "lint", "peer"]:
+    for environment in ["cpu", "lint", "peer", "tensorboard"]:
         locked_environment(
             name = "verbatim_" + environment,
             lock = Label("//third_party:locks/%s.lock" % environment),

@@ -17,20 +17,31 @@ namespace verbatim {
 namespace {
 
 constexpr auto kFlags = std::to_array<Flag>({
+    {"against", "SETTING", "what a sweep's other settings are compared with (default: the first)"},
+    {"band", "KIND", "over seeds: deviation (default), interval or range"},
+    {"baseline", "RUN", "the bundle, pin, golden or experiment to set the runs against"},
+    {"by", "UNIT", "plot by step or by epoch (default: epoch, if there are several)"},
     {"checkpoint_every", "STEPS", "how often to checkpoint (default: by time, at 1% of the run)"},
     {"checkpoints", "", "include the checkpoints that the store has"},
     {"data_dir", "DIR", "searched for data before any download (VERBATIM_DATA_DIR)"},
-    {"dry_run", "", "say what would go, and remove nothing"},
+    {"dry_run", "", "say what would be done, and do nothing"},
     {"epochs", "N", "short for --set training.epochs=N"},
     {"force", "", "cite even a result from uncommitted or unknown code"},
-    {"format", "FORMAT", "bibtex (default), latex, sentence or json"},
+    {"format", "FORMAT", "one of those named above"},
+    {"from", "N", "plot from this step or epoch on"},
+    {"grid", "FIELD=A,B", "sweep over these values; repeatable"},
     {"help", "", "print this"},
+    {"jobs", "N", "train so many of a sweep's runs at once, sharing the threads (default: 1)"},
     {"json", "", "print a JSON object to a line"},
     {"keep_every", "STEPS", "keep the checkpoints at multiples of this step"},
+    {"last", "N", "take the mean of each run's last N validations (default: 1)"},
+    {"log", "", "plot on a logarithmic scale"},
     {"log_every", "STEPS", "progress as JSON lines: this often, and at each validation"},
     {"max_size", "SIZE", "evict the least recently used down to this size, such as 20G"},
+    {"metric", "NAME", "what tables and figures show, such as accuracy; repeatable"},
     {"offline", "", "no download and no remote cache (VERBATIM_OFFLINE=1)"},
     {"out", "PATH", "where to write"},
+    {"part", "I/N", "train only every Nth of a sweep's runs, from the Ith on"},
     {"pins", "DIR", "a directory of pins, besides those built in"},
     {"prompt", "TEXT", "the text to continue (default: a line break)"},
     {"remote", "URL", "a shared cache with Bazel's HTTP protocol (VERBATIM_REMOTE)"},
@@ -39,14 +50,18 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"rerun", "", "train from the start, whatever the store holds"},
     {"result", "HASH", "the result to expect, as cited"},
     {"seed", "N", "chooses the sample (default: 0); the run's seed is --set seed=N"},
+    {"seeds", "LIST", "sweep over these seeds, such as 1-5 or 1,2,42"},
     {"set", "FIELD=VALUE", "change the spec, and so the id; repeatable"},
     {"spec", "", "print only the spec, with every default"},
     {"steps", "N", "check only the first N steps"},
     {"stop_after", "STEPS", "checkpoint and stop once so many steps are done"},
     {"store", "DIR", "the cache of runs (VERBATIM_STORE; default: ~/.cache/verbatim/store)"},
+    {"table", "NAME", "print only this one: means, paired, target or runs"},
     {"temperature", "T", "0 takes the likeliest token; more is bolder (default: 0.8)"},
+    {"tensorboard", "DIR", "write TensorBoard's event files there, as the run goes"},
     {"threads", "N", "changes the speed alone (default: every processor)"},
-    {"tokens", "N", "the length of the sample (default: 500)"},
+    {"tokens", "N", "the length of the sample (default: 500; in a report 300, or 0 for none)"},
+    {"variant", "NAME:FIELD=VALUE", "a named change of the spec, or NAME for none; repeatable"},
     {"version", "", "print the commit, the toolchain and the instruction sets"},
 });
 
@@ -91,7 +106,8 @@ absl::Status Arguments::Check(const std::vector<std::string_view>& allowed) cons
     if (!wanted.empty() && value.value_or("").empty()) {
       return BadInput("--", name, " needs a value: --", name, " ", wanted);
     }
-    if (name != "set" && All(name).size() > 1) return BadInput("--", name, " is given twice");
+    if (!FindFlag(name)->help.ends_with("; repeatable") && All(name).size() > 1)
+      return BadInput("--", name, " is given twice");
   }
   return absl::OkStatus();
 }

@@ -30,7 +30,8 @@ class Arguments {
   // Flags may stand anywhere, as --name VALUE or --name=VALUE. After "--" all is a word.
   explicit Arguments(std::span<const std::string> arguments);
 
-  // Refuses a flag not in `allowed`, a missing or needless value, and a repeat of any but --set.
+  // Refuses a flag not in `allowed`, a missing or needless value, and a repeat of a flag whose help
+  // does not end with "; repeatable".
   absl::Status Check(const std::vector<std::string_view>& allowed) const;
 
   bool Has(std::string_view flag) const;

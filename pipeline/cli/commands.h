@@ -14,6 +14,10 @@ absl::Status VerifyCommand(Invocation& call);  // verify.cc
 absl::Status SampleCommand(Invocation& call);  // sample.cc
 absl::Status DiffCommand(Invocation& call);    // diff.cc
 
+absl::Status SweepCommand(Invocation& call);             // sweep.cc
+absl::Status VerifyRunOrSweepCommand(Invocation& call);  // sweep_verify.cc
+absl::Status ReportCommand(Invocation& call);            // report.cc
+
 // inspect.cc
 absl::Status ListCommand(Invocation& call);
 absl::Status IdCommand(Invocation& call);

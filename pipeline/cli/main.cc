@@ -47,12 +47,30 @@ constexpr std::string_view kCommonFlags = "store data_dir offline pins help";
 
 constexpr auto kCommands = std::to_array<Command>({
     {"run", RunCommand, "EXPERIMENT...",
-     "out json threads stop_after checkpoint_every keep_every log_every rerun",
+     "out json threads stop_after checkpoint_every keep_every log_every rerun tensorboard",
      "train, resume, or answer from the cache",
      "Ctrl-C and SIGTERM checkpoint first. --out names a directory for the weights, metrics.csv,\n"
      "results.json, the spec and the manifest; several experiments get a folder each in it.",
      "run quickstart\nrun my.textproto --set seed=7 --out out\nrun quickstart --stop_after 20 "
      "--json"},
+    {"sweep", SweepCommand, "EXPERIMENT...",
+     "seeds grid variant metric last against format table json dry_run jobs part threads "
+     "checkpoint_every rerun",
+     "train settings over seeds, and tabulate them",
+     "In place of experiments it takes the file of a sweep, or of its exported results. Each run "
+     "is\n"
+     "cached. The formats are text (default), csv, markdown, latex and json.",
+     "sweep quickstart_mini --seeds 1-5 --grid optimizer.learning_rate=1e-2,2e-2\n"
+     "sweep my.textproto --seeds 1-5 --variant plain --variant drop:model.gpt.dropout=0.1\n"
+     "sweep rates.textproto --format latex --table means"},
+    {"report", ReportCommand, "EXPERIMENT...",
+     "out baseline seeds grid variant metric last against by from log band tokens threads",
+     "a page and figures of runs or a sweep",
+     "It takes what sweep does, and folders of bundles, and trains nothing. --out names a "
+     "directory\n"
+     "(default: NAME-report), or a .html file for the page alone, or a .svg for the first figure.",
+     "report quickstart\nreport quickstart_mini --seeds 1-5 --metric loss --out loss.svg\n"
+     "report submissions --baseline instructor.tar"},
     {"list", ListCommand, "", "json", "the built-in experiments and pins", "", "list"},
     {"id", IdCommand, "EXPERIMENT...", "", "print the 64 digits of the id",
      "It needs the data only if the spec has no data.records_sha256.",
@@ -63,22 +81,29 @@ constexpr auto kCommands = std::to_array<Command>({
     {"sample", SampleCommand, "EXPERIMENT", "prompt tokens temperature seed threads",
      "text from a finished language model", "The same flags give the same text on every machine.",
      "sample quickstart\nsample nanogpt_12m --prompt ROMEO: --tokens 200 --seed 1"},
-    {"verify", VerifyCommand, "EXPERIMENT", "steps result json threads checkpoint_every",
-     "train anew and compare every bit",
+    {"verify", VerifyRunOrSweepCommand, "EXPERIMENT",
+     "steps result json threads checkpoint_every jobs part", "train anew and compare every bit",
      "It compares with the file named, else the id's pin, else the store's run, and stops at the\n"
-     "first step that differs. It uses no cached training, but resumes if it was interrupted.",
+     "first step that differs. It uses no cached training, but resumes if it was interrupted.\n"
+     "Given a sweep's exported results, it checks each of their runs.",
      "verify quickstart\nverify 3f2a9c --steps 20\nverify run.tar\nverify my.textproto --result "
      "HASH"},
     {"diff", DiffCommand, "A B", "", "the fields, first step and tensors that differ",
      "A and B are experiments. --set changes B alone. The exit status is 1 if they differ.",
      "diff quickstart quickstart --set seed=7\ndiff mine.tar theirs.tar"},
-    {"cite", CiteCommand, "EXPERIMENT", "format json force",
-     "the id, result, commit and checking command, for a paper", "",
+    {"cite", CiteCommand, "EXPERIMENT...",
+     "format json force out seeds grid variant metric last against",
+     "the id, result, commit and checking command, for a paper",
+     "The formats are bibtex (default), latex, sentence and json. Only a sweep takes several\n"
+     "experiments; citing one also exports it.",
      "cite nanogpt_12m >> paper.bib\ncite quickstart --set seed=7 --format sentence"},
-    {"export", ExportCommand, "EXPERIMENT", "out checkpoints",
+    {"export", ExportCommand, "EXPERIMENT...",
+     "out checkpoints seeds grid variant metric last against",
      "write a finished run as one file, a bundle",
      "It holds the spec, curves, weights and provenance, and no data. --out names the file or its\n"
-     "directory (default: NAME-ID.tar here).",
+     "directory (default: NAME-ID.tar here). A sweep, which alone takes several experiments, "
+     "becomes\n"
+     "a text file of its specs, ids, results and curves.",
      "export quickstart\nexport quickstart --checkpoints --out run.tar"},
     {"pin", PinCommand, "EXPERIMENT...", "threads checkpoint_every keep_every",
      "record a result and its curve for good",

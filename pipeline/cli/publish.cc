@@ -19,9 +19,13 @@
 #include "pipeline/cli/pins.h"
 #include "pipeline/cli/progress.h"
 #include "pipeline/cli/subject.h"
+#include "pipeline/cli/sweep_subject.h"
 #include "pipeline/report/citation.h"
 #include "pipeline/report/text.h"
 #include "pipeline/run/runner.h"
+#include "pipeline/sweep/design.h"
+#include "pipeline/sweep/point.h"
+#include "pipeline/sweep/results.h"
 #include "pipeline/trace/trace.h"
 
 namespace verbatim {
@@ -87,6 +91,108 @@ Citation CitationOf(const Subject& subject, const Recording& recording) {
   return citation;
 }
 
+absl::Status CheckCommitted(const Arguments& flags, const Citation& citation) {
+  if (IsCommitted(citation) || flags.Has("force")) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "this result is from ", citation.commit.empty() ? "an unknown commit" : "uncommitted code",
+      ", which a reader cannot get; commit, build and run it again, or cite it with --force"));
+}
+
+// The file that --out names, or `name` in the directory that it names.
+absl::StatusOr<std::string> OutputPath(const Arguments& flags, const std::string& name) {
+  std::string path = flags.Text("out", name);
+  std::error_code error;
+  if (path.ends_with('/') || std::filesystem::is_directory(path, error)) {
+    VERBATIM_RETURN_IF_ERROR(MakeDirectories(path));
+    absl::StrAppend(&path, path.ends_with('/') ? "" : "/", name);
+  }
+  return path;
+}
+
+absl::StatusOr<Subject> FindOnlySubject(Invocation& call) {
+  const Arguments& flags = call.arguments();
+  if (flags.words().size() > 1 || flags.Has("metric") || flags.Has("last") ||
+      flags.Has("against")) {
+    return BadInput(
+        "usage: one experiment or one sweep; several experiments, --metric, --last and --against "
+        "need --seeds");
+  }
+  return FindSubject(call, flags.words().front(), call.Overrides());
+}
+
+// With every run ended.
+absl::StatusOr<SweepSubject> FindSweep(Invocation& call) {
+  VERBATIM_ASSIGN_OR_RETURN(SweepSubject subject, LoadSweep(call));
+  if (!subject.results_file.empty()) {
+    VERBATIM_RETURN_IF_ERROR(AnchorPaths(subject));
+    return subject;
+  }
+  VERBATIM_RETURN_IF_ERROR(CollectSweep(call, Evidence::kAnyStoredRun, subject.results, nullptr));
+  for (const sweep::Setting& setting : subject.results.setting()) {
+    for (const sweep::Point& point : setting.point()) {
+      if (point.has_result()) continue;
+      const std::string what =
+          absl::StrCat(setting.name(), ", seed ", point.seed(), ": ", StatusText(point));
+      if (point.has_error()) return absl::DataLossError(what);
+      if (!point.has_diverged_at()) {
+        return absl::FailedPreconditionError(what +
+                                             "; first: verbatim sweep, with the same arguments");
+      }
+      Warn(what);
+    }
+  }
+  return subject;
+}
+
+// Returns the file's path.
+absl::StatusOr<std::string> WriteSweep(const Arguments& flags, const sweep::Results& results) {
+  VERBATIM_ASSIGN_OR_RETURN(
+      const std::string path,
+      OutputPath(flags, absl::StrCat(FileNameFor(results.name()), "-", results.id().substr(0, 12),
+                                     ".results.textproto")));
+  VERBATIM_ASSIGN_OR_RETURN(const std::string text, PrintResults(WithPathsFrom(path, results)));
+  const absl::StatusOr<std::string> present = ReadFile(path, sweep::kMaxResultsBytes);
+  if (!absl::IsNotFound(present.status()) &&
+      sweep::KindOfText(present.value_or("")) != sweep::FileKind::kResults) {
+    return BadInput(path,
+                    " exists and holds no sweep's results; remove it or choose another --out");
+  }
+  VERBATIM_RETURN_IF_ERROR(WriteFile(path, text));
+  return path;
+}
+
+absl::Status CiteSweep(Invocation& call, const std::string& format) {
+  VERBATIM_ASSIGN_OR_RETURN(const SweepSubject subject, FindSweep(call));
+  const sweep::Results& results = subject.results;
+  Citation citation = {true, {}, results.id(), results.result(), results.commit(), results.dirty(),
+                       ""};
+  for (const sweep::Setting& setting : results.setting()) {
+    if (DataIsPublic(citation.spec)) citation.spec = setting.spec();
+  }
+  citation.spec.set_name(results.name());
+  VERBATIM_RETURN_IF_ERROR(CheckCommitted(call.arguments(), citation));
+  std::string path = subject.results_file;
+  if (path.empty() || call.arguments().Has("out")) {
+    VERBATIM_ASSIGN_OR_RETURN(path, WriteSweep(call.arguments(), results));
+  }
+  Say(absl::StrCat("Publish ", path, " with the citation."));
+  Subject file;
+  file.argument = path.substr(path.rfind('/') + 1);
+  citation.command =
+      absl::StrCat("verbatim verify ", ShellWords(file), " --result ", results.result());
+  VERBATIM_ASSIGN_OR_RETURN(const std::string text, CitationText(citation, format));
+  Print(text);
+  return absl::OkStatus();
+}
+
+absl::Status ExportSweep(Invocation& call) {
+  if (call.arguments().Has("checkpoints")) return BadInput("--checkpoints is for a single run");
+  VERBATIM_ASSIGN_OR_RETURN(const SweepSubject subject, FindSweep(call));
+  VERBATIM_ASSIGN_OR_RETURN(const std::string path, WriteSweep(call.arguments(), subject.results));
+  Print(Printable(path) + "\n");
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status PinCommand(Invocation& call) {
@@ -108,8 +214,9 @@ absl::Status CiteCommand(Invocation& call) {
   const Arguments& flags = call.arguments();
   const std::string format = flags.Text("format", flags.Has("json") ? "json" : "bibtex");
   VERBATIM_RETURN_IF_ERROR(CitationText({}, format).status());
-  VERBATIM_ASSIGN_OR_RETURN(const Subject subject,
-                            FindSubject(call, flags.words().front(), call.Overrides()));
+  if (NamesSweep(flags)) return CiteSweep(call, format);
+  if (flags.Has("out")) return BadInput("--out is for a sweep's results; the citation is printed");
+  VERBATIM_ASSIGN_OR_RETURN(const Subject subject, FindOnlySubject(call));
   VERBATIM_RETURN_IF_ERROR(CheckOneResult(subject));
   std::optional<Citation> citation;
   for (const Recording& recording : subject.recordings) {
@@ -118,11 +225,7 @@ absl::Status CiteCommand(Invocation& call) {
     if (!citation || (IsCommitted(candidate) && !IsCommitted(*citation))) citation = candidate;
   }
   if (!citation) return WithWeights(subject).status();
-  if (!IsCommitted(*citation) && !flags.Has("force")) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "this result is from ", citation->commit.empty() ? "an unknown commit" : "uncommitted code",
-        ", which a reader cannot get; commit, build and run it again, or cite it with --force"));
-  }
+  VERBATIM_RETURN_IF_ERROR(CheckCommitted(flags, *citation));
 
   const bool built_in = std::ranges::any_of(subject.recordings, [](const Recording& recording) {
     return recording.kind == Recording::Kind::kBuiltInPin;
@@ -147,19 +250,14 @@ absl::Status CiteCommand(Invocation& call) {
 
 absl::Status ExportCommand(Invocation& call) {
   const Arguments& flags = call.arguments();
-  VERBATIM_ASSIGN_OR_RETURN(const Subject subject,
-                            FindSubject(call, flags.words().front(), call.Overrides()));
+  if (NamesSweep(flags)) return ExportSweep(call);
+  VERBATIM_ASSIGN_OR_RETURN(const Subject subject, FindOnlySubject(call));
   VERBATIM_ASSIGN_OR_RETURN(const Recording* const recording, WithWeights(subject));
   // A bundle is how the evidence of a disagreement travels.
   if (const absl::Status status = CheckOneResult(subject); !status.ok()) Warn(status.message());
 
-  const std::string name = BundleName(subject);
-  std::string path = flags.Text("out", name);
+  VERBATIM_ASSIGN_OR_RETURN(const std::string path, OutputPath(flags, BundleName(subject)));
   std::error_code error;
-  if (path.ends_with('/') || std::filesystem::is_directory(path, error)) {
-    VERBATIM_RETURN_IF_ERROR(MakeDirectories(path));
-    absl::StrAppend(&path, path.ends_with('/') ? "" : "/", name);
-  }
   if (std::filesystem::exists(path, error) && !LooksLikeBundle(path)) {
     return BadInput(path, " exists and is no bundle; remove it or choose another --out");
   }

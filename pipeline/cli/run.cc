@@ -25,6 +25,7 @@
 #include "pipeline/result/manifest.h"
 #include "pipeline/run/runner.h"
 #include "pipeline/spec/spec.h"
+#include "pipeline/tensorboard/logged_run.h"
 
 namespace verbatim {
 namespace {
@@ -101,7 +102,9 @@ absl::Status Execute(Invocation& call, RunOptions options, int64_t log_every, Jo
   Progress progress(subject.spec.name(), options.stop_after.value_or(0), log_every);
   progress.Watch(options);
   VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
-  VERBATIM_ASSIGN_OR_RETURN(job.outcome, RunExperiment(subject.spec, *store, options));
+  VERBATIM_ASSIGN_OR_RETURN(
+      job.outcome,
+      tensorboard::RunAndLog(call.arguments().Text("tensorboard"), subject.spec, *store, options));
   job.outcome.data_from_cache &= !subject.decoded_data;
 
   const RunInfo& run = job.outcome.run;

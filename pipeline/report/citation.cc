@@ -41,12 +41,12 @@ std::string Facts(const Citation& citation, std::string (*code)(std::string_view
 }
 
 // TeX allows letters alone in a macro's name, so digits are spelled out.
-std::string MacroName(std::string_view name) {
+std::string MacroName(const Citation& citation) {
   static constexpr std::array<std::string_view, 10> kDigits = {
       "Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"};
-  std::string macro = "\\verbatimRun";
+  std::string macro = citation.is_sweep ? "\\verbatimSweep" : "\\verbatimRun";
   bool starts_word = true;
-  for (const char c : FileNameFor(name)) {
+  for (const char c : FileNameFor(citation.spec.name())) {
     if (absl::ascii_isdigit(c)) macro += kDigits[c - '0'];
     if (absl::ascii_isalpha(c)) macro += starts_word ? absl::ascii_toupper(c) : c;
     starts_word = !absl::ascii_isalpha(c);
@@ -58,17 +58,19 @@ std::string MacroName(std::string_view name) {
 
 absl::StatusOr<std::string> CitationText(const Citation& citation, std::string_view format) {
   const std::string& name = citation.spec.name();
+  const std::string_view kind = citation.is_sweep ? "sweep " : "experiment ";
   if (format == "bibtex") {
     return absl::StrCat("@misc{verbatim-", FileNameFor(name), "-", citation.id.substr(0, 12),
-                        ",\n  key = {Verbatim},\n  title = {{Verbatim experiment ", TexText(name),
-                        "}},\n  note = {Experiment ", Facts(citation, Typewriter), "},\n}\n");
+                        ",\n  key = {Verbatim},\n  title = {{Verbatim ", kind, TexText(name),
+                        "}},\n  note = {", citation.is_sweep ? "Sweep " : "Experiment ",
+                        Facts(citation, Typewriter), "},\n}\n");
   }
   if (format == "latex") {
-    return absl::StrCat("\\newcommand{", MacroName(name), "}{Verbatim experiment ",
-                        Typewriter(name), " (", Facts(citation, Typewriter), ")}\n");
+    return absl::StrCat("\\newcommand{", MacroName(citation), "}{Verbatim ", kind, Typewriter(name),
+                        " (", Facts(citation, Typewriter), ")}\n");
   }
   if (format == "sentence") {
-    return absl::StrCat("We ran the Verbatim experiment ", Printable(name),
+    return absl::StrCat("We ran the Verbatim ", kind, Printable(name),
                         ", which repeats bit for bit (", Facts(citation, Plain), ").\n");
   }
   if (format == "json") {

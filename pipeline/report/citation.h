@@ -1,4 +1,4 @@
-// How a paper cites a run.
+// How a paper cites a run or a sweep.
 #ifndef VERBATIM_PIPELINE_REPORT_CITATION_H_
 #define VERBATIM_PIPELINE_REPORT_CITATION_H_
 
@@ -11,7 +11,8 @@
 namespace verbatim {
 
 struct Citation {
-  Experiment spec;
+  bool is_sweep = false;
+  Experiment spec;  // For a sweep, any of its specs under its name.
   std::string id;
   std::string result;
   std::string commit;  // Empty if unknown.

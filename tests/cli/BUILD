@@ -6,6 +6,7 @@ cc_library(
     srcs = ["program.cc"],
     hdrs = ["program.h"],
     data = ["//:verbatim"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//third_party:gtest",
         "//third_party:protobuf",

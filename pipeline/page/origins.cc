@@ -1,0 +1,88 @@
+#include "pipeline/page/origins.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "pipeline/report/text.h"
+#include "pipeline/sweep/summary.h"
+
+namespace verbatim::page {
+namespace {
+
+using sweep::Cell;
+using sweep::Column;
+using sweep::Table;
+using sweep::TextCell;
+
+// Puts `text` into the last row under `label`, which becomes a column if it is none yet.
+void Put(Table& table, const std::string& label, Column::Kind kind, const std::string& text) {
+  const size_t index =
+      std::ranges::find(table.columns, label, &Column::key) - table.columns.begin();
+  if (index == table.columns.size()) {
+    table.columns.push_back({label, absl::ascii_toupper(label.front()) + label.substr(1), kind});
+  }
+  for (std::vector<Cell>& row : table.rows) row.resize(table.columns.size());
+  table.rows.back()[index] = TextCell(text);
+}
+
+std::string SecondsText(double seconds) {
+  return seconds < 1 ? absl::StrFormat("%.0f ms", 1e3 * seconds) : DurationText(seconds);
+}
+
+}  // namespace
+
+Origin OriginOf(std::string name, std::string source, const RunInfo& run) {
+  const Timing& timing = run.timing();
+  Origin origin = {
+      std::move(name), ProvenanceRows(run), {}, timing.total_seconds(), timing.step_ms()};
+  origin.provenance.insert(origin.provenance.begin(), {"source", std::move(source)});
+  if (!(origin.seconds > 0)) return origin;
+  const double steps =
+      std::accumulate(timing.each_step_ms().begin(), timing.each_step_ms().end(), 0.0) / 1e3;
+  origin.phases = {
+      {"steps", steps},
+      {"validation", std::max(0.0, origin.seconds - steps - timing.checkpoint_seconds())},
+      {"checkpoints", timing.checkpoint_seconds()}};
+  return origin;
+}
+
+std::pair<Rows, Table> ProvenanceTables(const std::vector<Origin>& origins) {
+  Rows common = origins.empty() ? Rows() : origins.front().provenance;
+  for (const Origin& origin : origins) {
+    std::erase_if(common,
+                  [&](const auto& row) { return std::ranges::count(origin.provenance, row) == 0; });
+  }
+  Table table = {"provenance", "", {{"run", "Run"}}, {}};
+  for (const Origin& origin : origins) {
+    table.rows.push_back({TextCell(origin.name)});
+    table.rows.back().resize(table.columns.size());
+    for (const auto& row : origin.provenance) {
+      if (std::ranges::count(common, row) == 0) Put(table, row[0], Column::Kind::kText, row[1]);
+    }
+  }
+  if (table.columns.size() == 1) table.rows.clear();
+  return {std::move(common), std::move(table)};
+}
+
+Table TimeTable(const std::vector<Origin>& origins) {
+  constexpr auto kNumber = Column::Kind::kNumber;
+  Table table = {"time",
+                 "Wall-clock time on the machine that trained; no hash covers it.",
+                 {{"run", "Run"}},
+                 {}};
+  for (const Origin& origin : origins) {
+    if (origin.phases.empty()) continue;
+    table.rows.push_back({TextCell(origin.name)});
+    Put(table, "in all", kNumber, SecondsText(origin.seconds));
+    Put(table, "median step", kNumber, absl::StrFormat("%.2f ms", origin.step_ms));
+    for (const auto& [phase, seconds] : origin.phases) {
+      Put(table, phase, kNumber,
+          absl::StrFormat("%s (%.0f%%)", SecondsText(seconds), 100 * seconds / origin.seconds));
+    }
+  }
+  return table;
+}
+
+}  // namespace verbatim::page

@@ -1,0 +1,34 @@
+// Where runs came from, and where their time went.
+#ifndef VERBATIM_PIPELINE_PAGE_ORIGINS_H_
+#define VERBATIM_PIPELINE_PAGE_ORIGINS_H_
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "pipeline/report/run_report.h"
+#include "pipeline/run/run_info.pb.h"
+#include "pipeline/sweep/table.h"
+
+namespace verbatim::page {
+
+struct Origin {
+  std::string name;
+  Rows provenance;
+  // Parts of the run, with their seconds. Empty if it was not timed, as in a pin.
+  std::vector<std::pair<std::string, double>> phases;
+  double seconds = 0;
+  double step_ms = 0;
+};
+
+// `source` is such as "the pin quickstart-0123456789ab.textproto".
+Origin OriginOf(std::string name, std::string source, const RunInfo& run);
+
+// What all the runs have in common, and a table of the rest, which has no rows if nothing is left.
+std::pair<Rows, sweep::Table> ProvenanceTables(const std::vector<Origin>& origins);
+
+sweep::Table TimeTable(const std::vector<Origin>& origins);
+
+}  // namespace verbatim::page
+
+#endif  // VERBATIM_PIPELINE_PAGE_ORIGINS_H_

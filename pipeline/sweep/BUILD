@@ -1,0 +1,127 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools:proto.bzl", "verbatim_proto_library")
+load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
+
+package(default_visibility = ["//:above_pipeline"])
+
+verbatim_proto_library(
+    name = "sweep_proto",
+    src = "sweep.proto",
+    deps = ["//pipeline/spec:experiment_proto"],
+)
+
+cc_library(
+    name = "statistics",
+    srcs = ["statistics.cc"],
+    hdrs = ["statistics.h"],
+    deps = [
+        "//numerics:elementary",
+    ],
+)
+
+cc_library(
+    name = "design",
+    srcs = ["design.cc"],
+    hdrs = ["design.h"],
+    deps = [
+        ":sweep_proto",
+        "//base:status",
+        "//pipeline/spec",
+        "//pipeline/spec:textproto",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "point",
+    srcs = ["point.cc"],
+    hdrs = ["point.h"],
+    deps = [
+        ":sweep_proto",
+        "//base:status",
+        "//pipeline/run:run_info_proto",
+        "//pipeline/spec:schema",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "results",
+    srcs = ["results.cc"],
+    hdrs = ["results.h"],
+    deps = [
+        ":design",
+        ":point",
+        ":sweep_proto",
+        "//base:sha256",
+        "//base:status",
+        "//pipeline/spec",
+        "//pipeline/spec:identity",
+        "//pipeline/spec:schema",
+        "//pipeline/spec:textproto",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "table",
+    srcs = ["table.cc"],
+    hdrs = ["table.h"],
+    deps = [
+        "//pipeline/report:text",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "summary",
+    srcs = ["summary.cc"],
+    hdrs = ["summary.h"],
+    deps = [
+        ":point",
+        ":results",
+        ":statistics",
+        ":sweep_proto",
+        ":table",
+        "//pipeline/spec:schema",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "processes",
+    srcs = ["processes.cc"],
+    hdrs = ["processes.h"],
+    deps = [
+        "//base/io:file",
+        "//third_party:abseil",
+    ],
+)
+
+cc_test(
+    name = "sweep_test",
+    size = "small",
+    srcs = ["sweep_test.cc"],
+    deps = [
+        ":design",
+        ":point",
+        ":statistics",
+        ":summary",
+        ":table",
+        "//third_party:gtest",
+    ],
+)
+
+verbatim_fuzz_test(
+    name = "results_fuzz",
+    size = "small",
+    srcs = ["results_fuzz.cc"],
+    runs = 5000,
+    deps = [
+        ":design",
+        ":results",
+        ":summary",
+        "//pipeline/spec:identity",
+        "//pipeline/spec:test_spec",
+    ],
+)

@@ -1,0 +1,23 @@
+// The tables of a sweep. A run that did not finish has no value, and is named in every table that
+// it is missing from. The analysis has been checked.
+#ifndef VERBATIM_PIPELINE_SWEEP_SUMMARY_H_
+#define VERBATIM_PIPELINE_SWEEP_SUMMARY_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/sweep/sweep.pb.h"
+#include "pipeline/sweep/table.h"
+
+namespace verbatim::sweep {
+
+// Those of "means", "paired", "target" and "runs" that have rows, in this order.
+std::vector<Table> Tables(const Results& results);
+
+Cell TextCell(std::string_view text);
+Cell HashCell(std::string_view hash);
+
+}  // namespace verbatim::sweep
+
+#endif  // VERBATIM_PIPELINE_SWEEP_SUMMARY_H_

@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+# Runs a test's script with the Python that Bazel has installed.
+exec "$@"
