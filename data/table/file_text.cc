@@ -7,8 +7,10 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "data/unpack.h"
@@ -100,6 +102,41 @@ std::string AsUtf8(std::string_view bytes, TableDialect::Encoding encoding) {
   return FromUtf16(bytes, encoding == TableDialect::UTF_16BE);
 }
 
+struct Accent {
+  std::string_view mark;
+  std::string_view letters;
+  std::string_view accented;  // Two bytes each.
+};
+
+// Unicode's compositions up to U+017F.
+constexpr auto kAccents = std::to_array<Accent>({
+    {"\u0300", "AEIOUaeiou", "ÀÈÌÒÙàèìòù"},
+    {"\u0301", "AEIOUYaeiouyCcLlNnRrSsZz", "ÁÉÍÓÚÝáéíóúýĆćĹĺŃńŔŕŚśŹź"},
+    {"\u0302", "AEIOUaeiouCcGgHhJjSsWwYy", "ÂÊÎÔÛâêîôûĈĉĜĝĤĥĴĵŜŝŴŵŶŷ"},
+    {"\u0303", "ANOanoIiUu", "ÃÑÕãñõĨĩŨũ"},
+    {"\u0304", "AaEeIiOoUu", "ĀāĒēĪīŌōŪū"},
+    {"\u0306", "AaEeGgIiOoUu", "ĂăĔĕĞğĬĭŎŏŬŭ"},
+    {"\u0307", "CcEeGgIZz", "ĊċĖėĠġİŻż"},
+    {"\u0308", "AEIOUaeiouyY", "ÄËÏÖÜäëïöüÿŸ"},
+    {"\u030A", "AaUu", "ÅåŮů"},
+    {"\u030B", "OoUu", "ŐőŰű"},
+    {"\u030C", "CcDdEeLlNnRrSsTtZz", "ČčĎďĚěĽľŇňŘřŠšŤťŽž"},
+    {"\u0327", "CcGgKkLlNnRrSsTt", "ÇçĢģĶķĻļŅņŖŗŞşŢţ"},
+    {"\u0328", "AaEeIiUu", "ĄąĘęĮįŲų"},
+});
+
+// Some programs write an accent as a character of its own, after its letter.
+void ComposeAccents(std::string& text) {
+  if (!absl::StrContains(text, '\xCC')) return;
+  std::vector<std::pair<std::string, std::string_view>> changes;
+  for (const auto& [mark, letters, accented] : kAccents) {
+    for (size_t i = 0; i < letters.size(); ++i) {
+      changes.emplace_back(absl::StrCat(letters.substr(i, 1), mark), accented.substr(2 * i, 2));
+    }
+  }
+  absl::StrReplaceAll(changes, &text);
+}
+
 void UnifyLineEnds(std::string& text) {
   size_t kept = 0;
   char previous = 0;
@@ -116,13 +153,15 @@ absl::StatusOr<std::string> TextOfTable(const SourceBytes& file, const TableDial
   VERBATIM_ASSIGN_OR_RETURN(const SourceBytes plain, Unpack(file, dialect));
   std::string text = AsUtf8(plain.bytes, dialect.encoding());
   UnifyLineEnds(text);
+  ComposeAccents(text);
   while (text.ends_with('\x1A')) text.pop_back();  // The end of a file in DOS.
   const size_t zero = text.find('\0');
   const size_t bad = std::min(zero, utf8_range::SpanStructurallyValid(text));
   if (bad == text.size()) return text;
   return BadInput(file.name, ":",
                   1 + std::ranges::count(std::string_view(text).substr(0, bad), '\n'),
-                  ": this is not text in UTF-8; save it so, or name its encoding, as in dialect { "
+                  zero == bad ? ": a zero byte shows that this" : ": this",
+                  " is not text in UTF-8; save it so, or name its encoding, as in dialect { "
                   "encoding: ",
                   zero == std::string::npos ? "WINDOWS_1252"
                   : zero % 2 == 0           ? "UTF_16BE"
