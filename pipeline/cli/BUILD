@@ -175,6 +175,7 @@ cc_library(
     srcs = [
         "data_show.cc",
         "diff.cc",
+        "eval.cc",
         "inspect.cc",
         "publish.cc",
         "report.cc",
@@ -200,9 +201,12 @@ cc_library(
         "//base:sha256",
         "//base:status",
         "//base/io:file",
+        "//data:new_examples",
         "//pipeline/bundle",
         "//pipeline/catalogue",
         "//pipeline/data_summary",
+        "//pipeline/eval:new_files",
+        "//pipeline/eval:score",
         "//pipeline/fetch:prepare",
         "//pipeline/fetch:sources",
         "//pipeline/page",
@@ -225,6 +229,7 @@ cc_library(
         "//pipeline/trace:replay",
         "//pipeline/trace:thin",
         "//pipeline/train:sample",
+        "//pipeline/train:trained_model",
         "//third_party:abseil",
     ],
 )

@@ -12,6 +12,7 @@ class Invocation;
 absl::Status RunCommand(Invocation& call);     // run.cc
 absl::Status VerifyCommand(Invocation& call);  // verify.cc
 absl::Status SampleCommand(Invocation& call);  // sample.cc
+absl::Status EvalCommand(Invocation& call);    // eval.cc
 absl::Status DiffCommand(Invocation& call);    // diff.cc
 
 absl::Status SweepCommand(Invocation& call);             // sweep.cc

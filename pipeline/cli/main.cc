@@ -81,6 +81,10 @@ constexpr auto kCommands = std::to_array<Command>({
     {"sample", SampleCommand, "EXPERIMENT", "prompt tokens temperature seed threads",
      "text from a finished language model", "The same flags give the same text on every machine.",
      "sample quickstart\nsample nanogpt_12m --prompt ROMEO: --tokens 200 --seed 1"},
+    {"eval", EvalCommand, "EXPERIMENT", "split file out json threads",
+     "score a finished run on a split or a new file",
+     "--out names a CSV file for each example's prediction. A new table needs no label column.",
+     "eval hmda_cdgrab --split train\neval my.textproto --file new.csv --out predictions.csv"},
     {"verify", VerifyRunOrSweepCommand, "EXPERIMENT",
      "steps result json threads checkpoint_every jobs part", "train anew and compare every bit",
      "It compares with the file named, else the id's pin, else the store's run, and stops at the\n"
