@@ -85,6 +85,48 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "layer_list",
+    hdrs = ["layer_list.h"],
+    deps = [
+        "//third_party:libtorch",
+    ],
+)
+
+cc_library(
+    name = "conv_norm",
+    srcs = ["conv_norm.cc"],
+    hdrs = ["conv_norm.h"],
+    deps = [
+        ":learner",
+        "//numerics/torch:portable_ops",
+    ],
+)
+
+cc_library(
+    name = "sinusoids",
+    hdrs = ["sinusoids.h"],
+    deps = [
+        "//numerics:elementary",
+        "//third_party:libtorch",
+    ],
+)
+
+cc_library(
+    name = "self_attention",
+    hdrs = ["self_attention.h"],
+    deps = [
+        "//base:status",
+        "//data:dataset",
+        "//third_party:libtorch",
+    ],
+)
+
+cc_library(
+    name = "hashed_row",
+    hdrs = ["hashed_row.h"],
+)
+
 model_family(
     name = "autoencoder",
     deps = [
@@ -93,9 +135,31 @@ model_family(
 )
 
 model_family(
+    name = "diffusion",
+    deps = [
+        ":conv_norm",
+        ":layer_list",
+        ":perceptron",
+        ":sinusoids",
+    ],
+)
+
+model_family(
     name = "dlrm",
     deps = [
+        ":classifier",
+        ":hashed_row",
+        ":layer_list",
         ":perceptron",
+    ],
+)
+
+model_family(
+    name = "dscnn",
+    deps = [
+        ":classifier",
+        ":conv_norm",
+        ":layer_list",
     ],
 )
 
@@ -103,6 +167,9 @@ model_family(
     name = "gpt",
     deps = [
         ":language_model",
+        ":layer_list",
+        ":self_attention",
+        ":sinusoids",
     ],
 )
 
@@ -112,6 +179,51 @@ model_family(
         ":classifier",
         "//numerics:elementary",
         "//numerics/isa:routines",
+    ],
+)
+
+model_family(
+    name = "mlp",
+    deps = [
+        ":classifier",
+        ":layer_list",
+        ":perceptron",
+    ],
+)
+
+model_family(
+    name = "mobilenet_v2",
+    deps = [
+        ":classifier",
+        ":conv_norm",
+        ":layer_list",
+    ],
+)
+
+model_family(
+    name = "moe",
+    deps = [
+        ":language_model",
+        ":layer_list",
+        ":self_attention",
+    ],
+)
+
+model_family(
+    name = "resnet",
+    deps = [
+        ":classifier",
+        ":conv_norm",
+        ":layer_list",
+    ],
+)
+
+model_family(
+    name = "shufflenet_v2",
+    deps = [
+        ":classifier",
+        ":conv_norm",
+        ":layer_list",
     ],
 )
 

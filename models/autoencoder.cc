@@ -43,6 +43,10 @@ class AutoencoderNetwork : public Network {
             {"auc", AreaUnderRoc(tally.List("anomalous"), tally.List("normal"))}};
   }
 
+  Batch Predict(const Batch& batch) override {
+    return {{"squared_error", SquaredErrors(batch).mean(1)}};
+  }
+
  private:
   at::Tensor SquaredErrors(const Batch& batch) {
     const at::Tensor pixels = batch.at("images").flatten(1);

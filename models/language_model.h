@@ -29,6 +29,13 @@ class LanguageModel : public Network {
             {"perplexity", numerics::Exp(loss)}};
   }
 
+  // Each window's mean loss.
+  Batch Predict(const Batch& batch) override {
+    const at::Tensor scores = NextTokenScores(batch.at("tokens")).log_softmax(-1);
+    return {
+        {"loss", scores.gather(-1, batch.at("targets").unsqueeze(-1)).flatten(1).mean(1).neg()}};
+  }
+
  private:
   static Loss CrossEntropy(const at::Tensor& scores, const at::Tensor& targets) {
     return {at::cross_entropy_loss(scores.flatten(0, 1), targets.flatten(), {}, at::Reduction::Sum),

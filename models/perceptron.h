@@ -11,10 +11,11 @@
 
 namespace verbatim {
 
-// Linear layers with a ReLU between each two, and none after the last.
+// Linear layers with a ReLU and dropout between each two, and none after the last.
 class Perceptron : public torch::nn::Module {
  public:
-  Perceptron(int64_t inputs, std::span<const int32_t> hidden, int64_t outputs) {
+  Perceptron(int64_t inputs, std::span<const int32_t> hidden, int64_t outputs, double dropout = 0)
+      : dropout_(dropout) {
     for (const int64_t width : hidden) {
       Append(inputs, width);
       inputs = width;
@@ -23,7 +24,10 @@ class Perceptron : public torch::nn::Module {
   }
 
   at::Tensor Forward(at::Tensor x) {
-    for (size_t i = 0; i < layers_.size(); ++i) x = layers_[i](i == 0 ? x : x.relu());
+    for (size_t i = 0; i < layers_.size(); ++i) {
+      if (i > 0) x = dropout_ > 0 ? at::dropout(x.relu(), dropout_, is_training()) : x.relu();
+      x = layers_[i](x);
+    }
     return x;
   }
 
@@ -33,6 +37,7 @@ class Perceptron : public torch::nn::Module {
         register_module(absl::StrCat(layers_.size()), torch::nn::Linear(inputs, outputs)));
   }
 
+  double dropout_;
   std::vector<torch::nn::Linear> layers_;
 };
 

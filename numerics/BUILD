@@ -102,6 +102,27 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "strided_copy",
+    srcs = ["strided_copy.cc"],
+    hdrs = ["strided_copy.h"],
+    deps = [
+        ":parallel",
+    ],
+)
+
+cc_library(
+    name = "batch_norm",
+    srcs = ["batch_norm.cc"],
+    hdrs = ["batch_norm.h"],
+    deps = [
+        ":buffer",
+        ":parallel",
+        ":reduce",
+        "//numerics/isa:routines",
+    ],
+)
+
 cc_test(
     name = "kernels_test",
     srcs = ["kernels_test.cc"],

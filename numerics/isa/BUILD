@@ -9,6 +9,8 @@ cc_library(
     ],
     hdrs = ["routines.h"],
     textual_hdrs = [
+        "batch_norm.inc",
+        "convolution.inc",
         "formulas.inc",
         "optimizers.inc",
         "vector.cc",

@@ -1,6 +1,6 @@
 // Every routine but the matrix product, written once over a value V: a float in scalar.cc and a
 // vector in vector.cc. Each includes this file inside its own namespace, after defining V, its IEEE
-// operations, ForEach, Fold and Multiply.
+// operations, kWidth, WholeVector, ForEach, Fold and Multiply.
 
 template <typename... Rest>
 inline V Polynomial(V x, float constant, Rest... higher) {
@@ -92,11 +92,52 @@ inline void ReluBackward(int64_t n, const float* grad, const float* x, float* ou
   });
 }
 
-inline void Sigmoid(int64_t n, const float* x, float* out) {
-  ForEach(n, [&](auto at) {
-    const V value = at.Load(x);
-    const V small = ExpOf(Sub(Splat(0), Abs(value)));
-    at.Store(Div(IfThenElse(Lt(value, Splat(0)), small, Splat(1)), Add(Splat(1), small)), out);
+inline V Clamped(V x, Bounds bounds) {
+  const V high = Splat(bounds.high);
+  return IfThenElse(Le(x, Splat(bounds.low)), Splat(bounds.low), IfThenElse(Le(high, x), high, x));
+}
+
+inline V BehindClamp(V grad, V x, Bounds bounds) {
+  const V below_high = IfThenElse(Le(Splat(bounds.high), x), Splat(0), grad);
+  return IfThenElse(Le(x, Splat(bounds.low)), Splat(0), below_high);
+}
+
+inline void Clamp(int64_t n, Bounds bounds, const float* x, float* out) {
+  ForEach(n, [=](auto at) { at.Store(Clamped(at.Load(x), bounds), out); });
+}
+
+inline void ClampBackward(int64_t n, Bounds bounds, const float* grad, const float* x, float* out) {
+  ForEach(n, [=](auto at) { at.Store(BehindClamp(at.Load(grad), at.Load(x), bounds), out); });
+}
+
+template <V (*kFormula)(V)>
+inline void Apply(int64_t n, const float* x, float* out) {
+  ForEach(n, [=](auto at) { at.Store(kFormula(at.Load(x)), out); });
+}
+
+inline V RootOf(V x) { return Sqrt(x); }
+
+// Near zero, where 1 - e would cancel, it takes Lambert's continued fraction.
+inline V TanhOf(V x) {
+  const V square = Mul(x, x);
+  const V near = Div(Mul(x, Polynomial(square, 945, 105, 1)), Polynomial(square, 945, 420, 15));
+  const V e = ExpOf(Mul(Abs(x), Splat(-2)));
+  const V far = Div(Sub(Splat(1), e), Add(Splat(1), e));
+  return IfThenElse(Lt(square, Splat(0.5F)), near,
+                    IfThenElse(Lt(x, Splat(0)), Sub(Splat(0), far), far));
+}
+
+inline V SigmoidOf(V x) {
+  const V small = ExpOf(Sub(Splat(0), Abs(x)));
+  return Div(IfThenElse(Lt(x, Splat(0)), small, Splat(1)), Add(Splat(1), small));
+}
+
+inline V SiluOf(V x) { return Mul(x, SigmoidOf(x)); }
+
+inline void SiluBackward(int64_t n, const float* grad, const float* x, float* out) {
+  ForEach(n, [=](auto at) {
+    const V s = SigmoidOf(at.Load(x));
+    at.Store(Mul(Mul(at.Load(grad), s), MulAdd(at.Load(x), Sub(Splat(1), s), Splat(1))), out);
   });
 }
 
@@ -209,6 +250,8 @@ inline void LayerNormBackward(int64_t n, Moments moments, const float* grad, con
   });
 }
 
+#include "numerics/isa/batch_norm.inc"
+#include "numerics/isa/convolution.inc"
 #include "numerics/isa/optimizers.inc"
 
 constexpr Routines kRoutines = {
@@ -219,9 +262,16 @@ constexpr Routines kRoutines = {
     .times = MultiplyArrays,
     .scale = Scale,
     .add_scaled = AddScaled,
+    .clamp = Clamp,
+    .clamp_backward = ClampBackward,
     .relu = Relu,
     .relu_backward = ReluBackward,
-    .sigmoid = Sigmoid,
+    .root = Apply<RootOf>,
+    .exp = Apply<ExpOf>,
+    .tanh = Apply<TanhOf>,
+    .silu = Apply<SiluOf>,
+    .silu_backward = SiluBackward,
+    .sigmoid = Apply<SigmoidOf>,
     .sigmoid_backward = SigmoidBackward,
     .gelu = Gelu,
     .gelu_backward = GeluBackward,
@@ -236,4 +286,10 @@ constexpr Routines kRoutines = {
     .log_softmax_backward = LogSoftmaxBackward,
     .layer_norm = LayerNorm,
     .layer_norm_backward = LayerNormBackward,
+    .norm_sums = NormSums,
+    .norm = Norm,
+    .norm_gradient_sums = NormGradientSums,
+    .norm_backward = NormBackward,
+    .linked_products = LinkedProducts,
+    .winograd = kWinograd,
 };

@@ -54,6 +54,38 @@ struct SgdFactors {
   float rate;
 };
 
+// A value at or beyond a bound becomes that bound, and gets no gradient.
+struct Bounds {
+  float low;
+  float high;
+};
+
+// Batch norm, with a value for each element of a row: y = clamp(x scale + shift).
+struct NormRow {
+  const float* mean;
+  const float* scale;
+  const float* shift;
+  Bounds bounds;
+};
+
+// The offsets of two runs of floats that are multiplied.
+struct Link {
+  int32_t a;
+  int32_t b;
+};
+
+// A square tile of pointers to runs of n floats, row by row, becomes another.
+using TileTransform = void (*)(int64_t n, const float* const* in, float* const* out);
+
+// Winograd's F(4x4, 3x3), and the transposes that the weight's gradient needs.
+struct WinogradTransforms {
+  TileTransform input;            // 6x6 to 6x6
+  TileTransform weight;           // 3x3 to 6x6
+  TileTransform output;           // 6x6 to 4x4
+  TileTransform output_gradient;  // 4x4 to 6x6
+  TileTransform weight_gradient;  // 6x6 to 3x3
+};
+
 // Arrays hold n floats. An output may be one of the inputs.
 struct Routines {
   std::string_view isa;
@@ -67,14 +99,21 @@ struct Routines {
   void (*scale)(int64_t n, float factor, const float* x, float* out);
   // out += factor x, fused.
   void (*add_scaled)(int64_t n, float factor, const float* x, float* out);
+  void (*clamp)(int64_t n, Bounds bounds, const float* x, float* out);
+  void (*clamp_backward)(int64_t n, Bounds bounds, const float* grad, const float* x, float* out);
   void (*relu)(int64_t n, const float* x, float* out);
   void (*relu_backward)(int64_t n, const float* grad, const float* x, float* out);
+  void (*root)(int64_t n, const float* x, float* out);
+  void (*exp)(int64_t n, const float* x, float* out);
+  void (*tanh)(int64_t n, const float* x, float* out);
+  void (*silu)(int64_t n, const float* x, float* out);
+  void (*silu_backward)(int64_t n, const float* grad, const float* x, float* out);
   void (*sigmoid)(int64_t n, const float* x, float* out);
   void (*sigmoid_backward)(int64_t n, const float* grad, const float* y, float* out);
   void (*gelu)(int64_t n, const float* x, float* out);
   void (*gelu_backward)(int64_t n, const float* grad, const float* x, float* out);
-  void (*adam)(int64_t n, const AdamFactors& factors, const float* grad, float* weight,
-                float* mean, float* square);
+  void (*adam)(int64_t n, const AdamFactors& factors, const float* grad, float* weight, float* mean,
+               float* square);
   void (*adadelta)(int64_t n, const AdadeltaFactors& factors, const float* grad, float* weight,
                    float* square, float* update_square);
   void (*sgd)(int64_t n, const SgdFactors& factors, const float* grad, float* weight,
@@ -92,6 +131,23 @@ struct Routines {
   // Adds this row's terms to `grad_weight`.
   void (*layer_norm_backward)(int64_t n, Moments moments, const float* grad, const float* x,
                               const float* weight, float* out, float* grad_weight);
+
+  // Add x - centre to `sum`, and its square to `squares`.
+  void (*norm_sums)(int64_t n, const float* x, const float* centre, float* sum, float* squares);
+  // `residual`, unless it is null, is added before the clamp.
+  void (*norm)(int64_t n, const NormRow& row, const float* x, const float* residual, float* out);
+  // With g the gradient behind the clamp: adds g to `sum`, and g (x - mean) to `products`.
+  void (*norm_gradient_sums)(int64_t n, const NormRow& row, const float* grad, const float* x,
+                             float* sum, float* products);
+  // out = g scale + ((x - mean) stretch + offset)
+  void (*norm_backward)(int64_t n, const NormRow& row, const float* stretch, const float* offset,
+                        const float* grad, const float* x, float* out);
+
+  // Run i of out is one FMA chain from zero over links starts[i] up to starts[i + 1], plus the bias
+  // unless that is null.
+  void (*linked_products)(int64_t n, int64_t runs, const int32_t* starts, const Link* links,
+                          const float* a, const float* b, const float* bias, float* out);
+  WinogradTransforms winograd;
 };
 
 const Routines& ScalarRoutines();

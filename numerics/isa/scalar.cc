@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::string_view kIsa = "scalar";
 
+constexpr int64_t kWidth = 1;
 using V = float;
 V Splat(float x) { return x; }
 V Add(V a, V b) { return a + b; }
@@ -29,7 +30,7 @@ bool Le(V a, V b) { return a <= b; }
 V IfThenElse(bool condition, V yes, V no) { return condition ? yes : no; }
 V LowBitsAsExponent(V x) { return std::bit_cast<float>(std::bit_cast<uint32_t>(x) << 23); }
 
-struct Element {
+struct WholeVector {
   V Load(const float* array) const { return array[index]; }
   void Store(V value, float* array) const { array[index] = value; }
   int64_t index;
@@ -37,7 +38,7 @@ struct Element {
 
 template <typename Body>
 void ForEach(int64_t n, Body body) {
-  for (int64_t i = 0; i < n; ++i) body(Element{i});
+  for (int64_t i = 0; i < n; ++i) body(WholeVector{i});
 }
 
 template <typename Step>
@@ -45,7 +46,7 @@ std::array<float, kLogicalLanes> Fold(int64_t n, float initial, Step step) {
   std::array<float, kLogicalLanes> lanes;
   lanes.fill(initial);
   for (int64_t i = 0; i < n; ++i) {
-    lanes[i % kLogicalLanes] = step(Element{i}, lanes[i % kLogicalLanes]);
+    lanes[i % kLogicalLanes] = step(WholeVector{i}, lanes[i % kLogicalLanes]);
   }
   return lanes;
 }

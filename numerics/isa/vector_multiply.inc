@@ -2,8 +2,8 @@
 //
 // A tile of outputs stays in registers while one block of k passes, so each output is the
 // reference's chain. For a block, b is copied into strips one tile wide, which stay in the L2
-// cache. The rows of a are read in place if k is their contiguous direction, and are copied
-// otherwise.
+// cache, unless it is that narrow already or is read only once or twice. The rows of a are read in
+// place if k is their contiguous direction, and are copied otherwise.
 
 constexpr int64_t kTileRows = 6;
 constexpr int64_t kTileColumns = 2 * kWidth;
@@ -14,6 +14,7 @@ struct Tile {
   int64_t k;
   MatrixView a;
   const float* strip;  // k rows of kTileColumns.
+  int64_t strip_stride;
   float* out;
   int64_t out_stride;
   int64_t columns;
@@ -47,11 +48,12 @@ HWY_NOINLINE void MultiplyTile(const Tile& tile) {
   const float* a = tile.a.data;
   const int64_t row_stride = tile.a.row_stride;
   const int64_t step = tile.a.column_stride;
-  const float* const end = tile.strip + (tile.k * kTileColumns);
+  const float* b = tile.strip;
+  const int64_t strip_stride = tile.strip_stride;
 #pragma GCC unroll 2
-  for (const float* b = tile.strip; b != end; b += kTileColumns, a += step) {
-    const V b_left = hn::Load(kTag, b);
-    const V b_right = hn::Load(kTag, b + kWidth);
+  for (int64_t terms = tile.k; terms > 0; --terms, b += strip_stride, a += step) {
+    const V b_left = hn::LoadU(kTag, b);
+    const V b_right = hn::LoadU(kTag, b + kWidth);
 #pragma GCC unroll 6
     for (int row = 0; row < kRows; ++row) {
       const V factor = Splat(a[row * row_stride]);
@@ -134,6 +136,8 @@ void Multiply(const Product& p) {
   float* const strips = scratch.get();
   float* const groups = strips + (kLongestBlock * kPanelColumns);
   const bool copy_rows = p.a.column_stride != 1 && p.n > 4 * kTileColumns;
+  const bool copy_strips = p.b.column_stride != 1 || p.n % kTileColumns != 0 ||
+                           (p.b.row_stride > 32 && p.m > 2 * kTileRows);
 
   const int64_t block = BlockLength(p.k);
   for (int64_t first = 0; first < p.k; first += block) {
@@ -142,7 +146,8 @@ void Multiply(const Product& p) {
     tile.out_stride = p.out_stride;
     tile.add_to_out = first > 0 || p.accumulate;
     const bool add_bias = p.bias != nullptr && first + block >= p.k;
-    CopyStrips(p.b.From(first, 0), tile.k, p.n, strips);
+    tile.strip_stride = copy_strips ? kTileColumns : p.b.row_stride;
+    if (copy_strips) CopyStrips(p.b.From(first, 0), tile.k, p.n, strips);
     for (int64_t row = 0; row < p.m; row += kTileRows) {
       tile.a = p.a.From(row, first);
       if (copy_rows) {
@@ -158,7 +163,7 @@ void Multiply(const Product& p) {
         if (p.a.column_stride == 1 && half < 2 * kTileRows && ahead < p.m) {
           Prefetch(p.a.At(ahead, first + ((half % 2) * (tile.k / 2))), tile.k / 2);
         }
-        tile.strip = strips + (column * tile.k);
+        tile.strip = copy_strips ? strips + (column * tile.k) : p.b.At(first, column);
         tile.out = p.out + (row * p.out_stride) + column;
         tile.columns = std::min(kTileColumns, p.n - column);
         tile.bias = add_bias ? p.bias + column : nullptr;

@@ -21,23 +21,49 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "layout",
+    srcs = ["layout.cc"],
+    hdrs = ["layout.h"],
+    deps = [
+        ":dispatch",
+        "//numerics:parallel",
+        "//numerics:strided_copy",
+        "//third_party:abseil",
+    ],
+)
+
 # The scope with all of Verbatim's kernels.
 cc_library(
     name = "portable_ops",
     srcs = [
+        "convolution_ops.cc",
+        "copy_ops.cc",
+        "defined_ops.cc",
         "exact_ops.cc",
+        "function_ops.cc",
+        "fused_batch_norm.cc",
+        "index_ops.cc",
         "layer_ops.cc",
+        "loss_ops.cc",
+        "pooling_ops.cc",
         "product_ops.cc",
+        "random_ops.cc",
         "sum_ops.cc",
     ],
+    hdrs = ["fused_batch_norm.h"],
     deps = [
         ":dispatch",
+        ":layout",
         "//numerics:attention",
+        "//numerics:batch_norm",
         "//numerics:elementary",
         "//numerics:layer_norm",
         "//numerics:matmul",
         "//numerics:parallel",
         "//numerics:reduce",
+        "//numerics/image:convolution",
+        "//numerics/image:pooling",
         "//numerics/isa:routines",
         "//third_party:abseil",
     ],

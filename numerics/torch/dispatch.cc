@@ -28,32 +28,56 @@ constexpr c10::DispatchKeySet kBelowKey(c10::DispatchKeySet::FULL_AFTER, kKey);
 
 thread_local PortableScope* current_scope = nullptr;
 
-std::vector<PortableOp>& Registered() {
-  static auto* ops = new std::vector<PortableOp>;
-  return *ops;
+struct Entry {
+  PortableOp op;
+  bool is_definition = false;
+  bool copies_back = false;
+};
+
+std::vector<Entry>& Registered() {
+  static auto* entries = new std::vector<Entry>;
+  return *entries;
 }
 
-using KernelTable = std::unordered_map<c10::OperatorHandle, void (*)(OpCall&)>;
+using KernelTable = std::unordered_map<c10::OperatorHandle, Entry>;
+
+std::optional<c10::OperatorHandle> FindOp(std::string_view name, std::string_view suffix) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(name, '.');
+  return c10::Dispatcher::singleton().findSchema(
+      {absl::StrCat("aten::", parts.first, suffix), parts.second});
+}
 
 const KernelTable& Kernels() {
   static const KernelTable* const table = [] {
     auto* kernels = new KernelTable;
-    for (const PortableOp& op : Registered()) {
-      const std::pair<std::string, std::string> parts = absl::StrSplit(op.name, '.');
-      const c10::OperatorHandle handle = c10::Dispatcher::singleton().findSchemaOrThrow(
-          ("aten::" + parts.first).c_str(), parts.second.c_str());
-      ABSL_CHECK(kernels->emplace(handle, op.kernel).second) << op.name << " has two kernels";
+    for (const Entry& entry : Registered()) {
+      const auto handle = FindOp(entry.op.name, "");
+      ABSL_CHECK(handle.has_value()) << "ATen has no op " << entry.op.name;
+      ABSL_CHECK(kernels->emplace(*handle, entry).second) << entry.op.name << " has two kernels";
+    }
+    for (const Entry& entry : Registered()) {
+      if (const auto in_place = FindOp(entry.op.name, "_")) {
+        kernels->emplace(*in_place, Entry{entry.op, entry.is_definition, /*copies_back=*/true});
+      }
     }
     return kernels;
   }();
   return *table;
 }
 
+void Run(const Entry& entry, OpCall& call, torch::jit::Stack& stack) {
+  const c10::impl::ExcludeDispatchKeyGuard outside(entry.is_definition
+                                                       ? c10::autograd_dispatch_keyset
+                                                       : c10::autograd_dispatch_keyset.add(kKey));
+  const at::Tensor self = entry.copies_back ? call.Tensor(0) : at::Tensor();
+  entry.op.kernel(call);
+  if (entry.copies_back && !call.Result().is_same(self)) stack.back() = self.copy_(call.Result());
+}
+
 void Dispatch(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::jit::Stack* stack) {
   OpCall call(op, keys, *stack);
   if (const auto found = Kernels().find(op); found != Kernels().end()) {
-    const c10::impl::ExcludeDispatchKeyGuard outside(c10::autograd_dispatch_keyset.add(kKey));
-    found->second(call);
+    Run(found->second, call, *stack);
   } else if (op.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd) &&
              !op.hasKernelForDispatchKey(c10::DispatchKey::CPU)) {
     call.RunStock();  // It is written in other ops, each of which comes back here.
@@ -102,6 +126,8 @@ PortableScope::~PortableScope() {
   current_scope = nullptr;
 }
 
+bool PortableScope::Active() { return current_scope != nullptr; }
+
 std::optional<RandomStream> PortableScope::NextStream() {
   if (current_scope == nullptr) throw RefusedOp("a random op ran on a thread of its own");
   std::optional<RandomAddress>& address = current_scope->address_;
@@ -113,15 +139,27 @@ std::optional<RandomStream> PortableScope::NextStream() {
 
 std::vector<std::string> PortableOps() {
   std::vector<std::string> names;
-  for (const PortableOp& op : Registered()) names.emplace_back(op.name);
+  for (const Entry& entry : Registered()) names.emplace_back(entry.op.name);
   std::ranges::sort(names);
   return names;
 }
 
 bool RegisterPortableOps(std::initializer_list<PortableOp> ops) {
-  Registered().insert(Registered().end(), ops);
+  for (const PortableOp& op : ops) Registered().push_back({op});
   return true;
 }
+
+bool RegisterPortableOps(std::initializer_list<const char*> names, void (*kernel)(OpCall& call)) {
+  for (const char* name : names) Registered().push_back({{name, kernel}});
+  return true;
+}
+
+bool RegisterDefinedOps(std::initializer_list<PortableOp> ops) {
+  for (const PortableOp& op : ops) Registered().push_back({op, /*is_definition=*/true});
+  return true;
+}
+
+KernelScope::KernelScope() : guard_(c10::autograd_dispatch_keyset_with_ADInplaceOrView.add(kKey)) {}
 
 OpCall::OpCall(const c10::OperatorHandle& op, c10::DispatchKeySet keys,
                std::vector<c10::IValue>& stack)
@@ -146,6 +184,14 @@ const at::Tensor& OpCall::Floats(int argument) const {
   return tensor;
 }
 
+std::vector<at::Tensor> OpCall::Tensors(int argument) const {
+  std::vector<at::Tensor> tensors;
+  for (const c10::IValue& item : Argument(argument).toListRef()) {
+    tensors.push_back(item.isNone() ? at::Tensor() : item.toTensor());
+  }
+  return tensors;
+}
+
 int64_t OpCall::Int(int argument) const { return Argument(argument).toInt(); }
 
 std::vector<int64_t> OpCall::Ints(int argument) const { return Argument(argument).toIntVector(); }
@@ -155,6 +201,10 @@ double OpCall::Number(int argument) const { return Argument(argument).toScalar()
 bool OpCall::IsInt(int argument) const { return Argument(argument).isInt(); }
 
 bool OpCall::Bool(int argument) const { return Argument(argument).toBool(); }
+
+std::vector<bool> OpCall::Bools(int argument) const {
+  return Argument(argument).toBoolList().vec();
+}
 
 std::string_view OpCall::String(int argument) const { return Argument(argument).toStringView(); }
 
@@ -170,6 +220,8 @@ void OpCall::Return(std::initializer_list<at::Tensor> results) {
   torch::jit::drop(stack_, op_.schema().arguments().size());
   for (const at::Tensor& result : results) stack_.emplace_back(result);
 }
+
+const at::Tensor& OpCall::Result() const { return stack_.back().toTensor(); }
 
 void OpCall::RunStock() { op_.redispatchBoxed(keys_ & kBelowKey, &stack_); }
 

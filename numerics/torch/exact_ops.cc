@@ -1,10 +1,13 @@
 // The reviewed list: ops whose stock kernels move values or round each result once, as IEEE 754
 // prescribes, and so agree on every processor.
+
 #include <cstdint>
+#include <cstdlib>
 
 #include "absl/strings/str_cat.h"
 #include "numerics/isa/routines.h"
 #include "numerics/parallel.h"
+#include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 
 namespace verbatim::numerics {
@@ -21,31 +24,27 @@ void Arithmetic(OpCall& call) {
   call.RunStock();
 }
 
-// Processors disagree on the integer for a float that is out of range.
-void Convert(OpCall& call, at::ScalarType from, at::ScalarType to) {
-  if (c10::isFloatingType(from) && c10::isIntegralType(to, /*includeBool=*/false)) {
-    call.Refuse("from floats to integers");
+void OnIntegers(OpCall& call) {
+  for (const at::ScalarType type : call.TensorTypes()) {
+    if (!c10::isIntegralType(type, true)) call.Refuse(absl::StrCat("on ", c10::toString(type)));
   }
   call.RunStock();
 }
 
-void Copy(OpCall& call) {
-  Convert(call, call.Tensor(1).scalar_type(), call.Tensor(0).scalar_type());
+// Processors disagree on whether 0 or -0 is the larger. Adding 0 makes it 0 on all.
+void Extreme(OpCall& call) {
+  Arithmetic(call);
+  if (call.Result().is_floating_point()) call.Result().add_(0);
 }
 
-void ToCopy(OpCall& call) {
-  const at::ScalarType from = call.Tensor(0).scalar_type();
-  Convert(call, from, call.Has(1) ? static_cast<at::ScalarType>(call.Int(1)) : from);
-}
-
-// A range of floats is built with vectors of the processor's width.
+// A range of floats is built with vectors of the processor's width, so only whole numbers agree.
 template <int kBounds>
 void Range(OpCall& call) {
   for (int i = 0; i < kBounds; ++i) {
     if (!call.IsInt(i)) call.Refuse("with bounds that are not integers");
-  }
-  if (call.Has(kBounds) && static_cast<at::ScalarType>(call.Int(kBounds)) != at::kLong) {
-    call.Refuse("of a type other than int64");
+    const bool whole =
+        !call.Has(kBounds) || static_cast<at::ScalarType>(call.Int(kBounds)) == at::kLong;
+    if (!whole && std::abs(call.Int(i)) > 1 << 23) call.Refuse("of floats beyond 2^23");
   }
   call.RunStock();
 }
@@ -60,79 +59,136 @@ void WithoutAlpha(OpCall& call) {
   Arithmetic(call);
 }
 
-// Plain arrays go to the thread pool, for speed alone.
+// Arrays of one shape go to the thread pool, for speed alone.
 template <auto kRoutine, bool kInPlace>
 void Elementwise(OpCall& call) {
   const at::Tensor& a = call.Tensor(0);
   const at::Tensor& b = call.Tensor(1);
   const auto plain = [](const at::Tensor& t) {
-    return t.scalar_type() == at::kFloat && t.is_contiguous();
+    return t.scalar_type() == at::kFloat && t.layout() == at::kStrided;
   };
-  if (!plain(a) || !plain(b) || a.sizes() != b.sizes() || (kInPlace && a.is_alias_of(b))) {
+  if (!plain(a) || !plain(b) || a.sizes() != b.sizes() || !SameLayout(a, b) ||
+      (kInPlace && a.is_alias_of(b))) {
     Arithmetic(call);
     return;
   }
-  const at::Tensor out = kInPlace ? a : a.new_empty(a.sizes());
+  const at::Tensor out = kInPlace ? a : a.new_empty_strided(a.sizes(), a.strides());
   ParallelRanges(a.numel(), 1, [&](int64_t begin, int64_t end) {
     (ActiveRoutines().*kRoutine)(end - begin, Data(a) + begin, Data(b) + begin, Data(out) + begin);
   });
   call.Return({out});
 }
 
-template <bool kInPlace>
-void Add(OpCall& call) {
+template <auto kRoutine, bool kInPlace>
+void ElementwiseSum(OpCall& call) {
   RefuseAlpha(call);
-  Elementwise<&Routines::add, kInPlace>(call);
+  Elementwise<kRoutine, kInPlace>(call);
 }
 
-bool RegisterAll(std::initializer_list<const char*> names, void (*kernel)(OpCall&)) {
-  for (const char* name : names) RegisterPortableOps({{name, kernel}});
-  return true;
-}
+const bool kViews = RegisterPortableOps({"_reshape_alias",
+                                         "_unsafe_view",
+                                         "alias",
+                                         "as_strided",
+                                         "detach",
+                                         "diagonal",
+                                         "expand",
+                                         "lift_fresh",
+                                         "permute",
+                                         "select.int",
+                                         "slice.Tensor",
+                                         "split.Tensor",
+                                         "split_with_sizes",
+                                         "squeeze",
+                                         "squeeze.dim",
+                                         "squeeze.dims",
+                                         "t",
+                                         "transpose.int",
+                                         "unbind.int",
+                                         "unsafe_split.Tensor",
+                                         "unsqueeze",
+                                         "view"},
+                                        Stock);
 
-const bool kViews =
-    RegisterAll({"_reshape_alias", "_unsafe_view", "alias",        "as_strided",
-                 "detach",         "detach_",      "expand",       "permute",
-                 "select.int",     "slice.Tensor", "split.Tensor", "split_with_sizes",
-                 "squeeze",        "squeeze.dim",  "squeeze.dims", "t",
-                 "transpose.int",  "unbind.int",   "unsqueeze",    "view"},
-                Stock);
+// What a sparse table's gradient passes through.
+const bool kSparse =
+    RegisterPortableOps({"_indices", "_nnz", "_sparse_coo_tensor_with_dims_and_tensors", "_values",
+                         "dense_dim", "is_coalesced", "sparse_dim"},
+                        Stock);
 
-const bool kFills =
-    RegisterAll({"empty.memory_format", "empty_like", "empty_strided", "fill_.Scalar", "full",
-                 "full_like", "new_empty", "new_empty_strided", "new_full", "new_ones", "new_zeros",
-                 "ones", "ones_like", "scalar_tensor", "zero_", "zeros", "zeros_like"},
-                Stock);
-
-const bool kMoves = RegisterAll({"_local_scalar_dense", "cat", "clone", "embedding", "index_select",
-                                 "masked_fill.Scalar", "masked_fill_.Scalar", "select_backward",
-                                 "slice_backward", "stack", "tril", "triu", "where.self"},
-                                Stock);
-
-// argmax takes the first of equal values.
-const bool kComparisons = RegisterAll(
-    {"argmax", "eq.Scalar", "eq.Tensor", "ge.Scalar", "ge.Tensor", "gt.Scalar", "gt.Tensor",
-     "le.Scalar", "le.Tensor", "logical_not", "lt.Scalar", "lt.Tensor", "ne.Scalar", "ne.Tensor"},
+const bool kFills = RegisterPortableOps(
+    {"empty.memory_format", "empty_like",    "empty_strided", "eye",       "eye.m",
+     "fill_.Scalar",        "fill_.Tensor",  "full",          "full_like", "new_empty",
+     "new_empty_strided",   "new_full",      "new_ones",      "new_zeros", "ones",
+     "ones_like",           "scalar_tensor", "zero_",         "zeros",     "zeros_like"},
     Stock);
 
-const bool kProducts = RegisterAll(
-    {"div.Scalar", "div.Tensor", "div_.Scalar", "div_.Tensor", "mul.Scalar", "mul_.Scalar", "neg"},
-    Arithmetic);
+const bool kMoves = RegisterPortableOps({"_local_scalar_dense",
+                                         "channel_shuffle",
+                                         "constant_pad_nd",
+                                         "diagonal_backward",
+                                         "flip",
+                                         "gather",
+                                         "index.Tensor",
+                                         "masked_fill.Scalar",
+                                         "masked_fill.Tensor",
+                                         "masked_scatter",
+                                         "masked_select",
+                                         "nonzero",
+                                         "pixel_shuffle",
+                                         "pixel_unshuffle",
+                                         "reflection_pad1d",
+                                         "reflection_pad2d",
+                                         "repeat",
+                                         "repeat_interleave.Tensor",
+                                         "replication_pad1d",
+                                         "replication_pad2d",
+                                         "roll",
+                                         "scatter.src",
+                                         "scatter.value",
+                                         "select_backward",
+                                         "slice_backward",
+                                         "tril",
+                                         "triu",
+                                         "upsample_nearest2d",
+                                         "where.self"},
+                                        Stock);
 
-const bool kSums = RegisterAll(
-    {"add.Scalar", "add_.Scalar", "sub.Scalar", "sub.Tensor", "sub_.Scalar", "sub_.Tensor"},
-    WithoutAlpha);
+// Those that give an index take the first of equal values.
+const bool kComparisons = RegisterPortableOps(
+    {"all",       "all.dim",   "any",       "any.dim",   "argmax",      "argmin",      "eq.Scalar",
+     "eq.Tensor", "equal",     "ge.Scalar", "ge.Tensor", "gt.Scalar",   "gt.Tensor",   "isinf",
+     "isnan",     "isneginf",  "le.Scalar", "le.Tensor", "logical_and", "logical_not", "logical_or",
+     "lt.Scalar", "lt.Tensor", "max.dim",   "min.dim",   "ne.Scalar",   "ne.Tensor"},
+    Stock);
+
+const bool kExtremes = RegisterPortableOps(
+    {"amax", "amin", "clamp", "clamp_max", "clamp_min", "max", "maximum", "min", "minimum"},
+    Extreme);
+
+const bool kIntegers =
+    RegisterPortableOps({"bincount", "bitwise_and.Tensor", "bitwise_not", "bitwise_or.Tensor",
+                         "bitwise_xor.Tensor", "floor_divide", "remainder.Tensor"},
+                        OnIntegers);
+
+// cumsum adds one by one, in double.
+const bool kRoundedOnce =
+    RegisterPortableOps({"abs", "ceil", "cumsum", "div.Scalar", "div.Tensor", "floor", "mul.Scalar",
+                         "neg", "reciprocal", "round", "sgn", "sign"},
+                        Arithmetic);
+
+const bool kSums =
+    RegisterPortableOps({"add.Scalar", "rsub.Scalar", "rsub.Tensor", "sub.Scalar"}, WithoutAlpha);
 
 const bool kOthers = RegisterPortableOps({
-    {"_to_copy", ToCopy},
-    {"add.Tensor", Add<false>},
-    {"add_.Tensor", Add<true>},
+    {"add.Tensor", ElementwiseSum<&Routines::add, false>},
+    {"add_.Tensor", ElementwiseSum<&Routines::add, true>},
     {"arange", Range<1>},
     {"arange.start", Range<2>},
     {"arange.start_step", Range<3>},
-    {"copy_", Copy},
     {"mul.Tensor", Elementwise<&Routines::times, false>},
     {"mul_.Tensor", Elementwise<&Routines::times, true>},
+    {"sub.Tensor", ElementwiseSum<&Routines::subtract, false>},
+    {"sub_.Tensor", ElementwiseSum<&Routines::subtract, true>},
 });
 
 }  // namespace

@@ -1,6 +1,5 @@
-// Activations, softmax, layer norm and random fills.
+// Softmax and layer norm.
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -9,48 +8,9 @@
 #include "numerics/parallel.h"
 #include "numerics/reduce.h"
 #include "numerics/torch/op_call.h"
-#include "numerics/torch/portable_scope.h"
 
 namespace verbatim::numerics {
 namespace {
-
-template <auto kRoutine>
-void Activation(OpCall& call) {
-  const at::Tensor x = call.Floats(0).contiguous();
-  const at::Tensor out = x.new_empty(x.sizes());
-  ParallelRanges(x.numel(), 2, [&](int64_t begin, int64_t end) {
-    (ActiveRoutines().*kRoutine)(end - begin, Data(x) + begin, Data(out) + begin);
-  });
-  call.Return({out});
-}
-
-// The op's arguments are the gradient, and then the activation's input or output.
-template <auto kRoutine>
-void ActivationBackward(OpCall& call) {
-  const at::Tensor x = call.Floats(1).contiguous();
-  const at::Tensor grad = call.Floats(0).expand(x.sizes()).contiguous();
-  const at::Tensor out = x.new_empty(x.sizes());
-  ParallelRanges(x.numel(), 2, [&](int64_t begin, int64_t end) {
-    (ActiveRoutines().*kRoutine)(end - begin, Data(grad) + begin, Data(x) + begin,
-                                 Data(out) + begin);
-  });
-  call.Return({out});
-}
-
-void Gelu(OpCall& call) {
-  if (call.String(1) != "none") call.Refuse("with the tanh approximation");
-  Activation<&Routines::gelu>(call);
-}
-
-void GeluBackward(OpCall& call) {
-  if (call.String(2) != "none") call.Refuse("with the tanh approximation");
-  ActivationBackward<&Routines::gelu_backward>(call);
-}
-
-void ReluBackward(OpCall& call) {
-  if (call.Number(2) != 0) call.Refuse("with a threshold other than 0");
-  ActivationBackward<&Routines::relu_backward>(call);
-}
 
 // Runs `row` along the dimension that follows the op's `inputs` tensors, which are one or two.
 void AlongDimension(OpCall& call, int inputs,
@@ -136,55 +96,13 @@ void NativeLayerNormBackward(OpCall& call) {
       {grad_x, call.Has(5) ? grad_weight : at::Tensor(), call.Has(6) ? grad_bias : at::Tensor()});
 }
 
-// Values are addressed by their logical index, so strides do not matter.
-void FillRandomly(OpCall& call, int generator,
-                  absl::FunctionRef<void(const RandomStream&, std::span<float>)> fill) {
-  if (call.Has(generator)) call.Refuse("with a generator of its own");
-  const at::Tensor self = call.Floats(0);
-  if (const auto stream = PortableScope::NextStream()) {
-    const at::Tensor values = self.contiguous();
-    fill(*stream, Values(values));
-    self.copy_(values);
-  }
-  call.Return({self});
-}
-
-void Uniform(OpCall& call) {
-  FillRandomly(call, 3, [&](const RandomStream& stream, std::span<float> out) {
-    stream.FillUniform(static_cast<float>(call.Number(1)), static_cast<float>(call.Number(2)), out);
-  });
-}
-
-void Normal(OpCall& call) {
-  FillRandomly(call, 3, [&](const RandomStream& stream, std::span<float> out) {
-    stream.FillNormal(call.Number(1), call.Number(2), out);
-  });
-}
-
-void Bernoulli(OpCall& call) {
-  const double probability = call.Number(1);
-  TORCH_CHECK(probability >= 0 && probability <= 1, probability, " is no probability");
-  FillRandomly(call, 2, [&](const RandomStream& stream, std::span<float> out) {
-    stream.FillBernoulli(probability, out);
-  });
-}
-
 const bool kRegistered = RegisterPortableOps({
     {"_log_softmax", LogSoftmax},
     {"_log_softmax_backward_data", LogSoftmaxBackward},
     {"_softmax", Softmax},
     {"_softmax_backward_data", SoftmaxBackward},
-    {"bernoulli_.float", Bernoulli},
-    {"gelu", Gelu},
-    {"gelu_backward", GeluBackward},
     {"native_layer_norm", NativeLayerNorm},
     {"native_layer_norm_backward", NativeLayerNormBackward},
-    {"normal_", Normal},
-    {"relu", Activation<&Routines::relu>},
-    {"sigmoid", Activation<&Routines::sigmoid>},
-    {"sigmoid_backward", ActivationBackward<&Routines::sigmoid_backward>},
-    {"threshold_backward", ReluBackward},
-    {"uniform_", Uniform},
 });
 
 }  // namespace

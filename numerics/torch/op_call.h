@@ -4,6 +4,7 @@
 #define VERBATIM_NUMERICS_TORCH_OP_CALL_H_
 
 #include <ATen/core/Tensor.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
 
 #include <cstdint>
 #include <initializer_list>
@@ -28,12 +29,15 @@ class OpCall {
   const at::Tensor& Tensor(int argument) const;
   // The same, refusing all but float32.
   const at::Tensor& Floats(int argument) const;
-  // Also for a ScalarType.
+  // A list of tensors, undefined where it holds None.
+  std::vector<at::Tensor> Tensors(int argument) const;
+  // Also for a ScalarType or a MemoryFormat.
   int64_t Int(int argument) const;
   std::vector<int64_t> Ints(int argument) const;
   double Number(int argument) const;
   bool IsInt(int argument) const;
   bool Bool(int argument) const;
+  std::vector<bool> Bools(int argument) const;
   std::string_view String(int argument) const;
   // The dtypes of all tensor arguments.
   std::vector<at::ScalarType> TensorTypes() const;
@@ -44,6 +48,9 @@ class OpCall {
   // `circumstance` follows the op's name in the message, as in "with alpha other than 1".
   [[noreturn]] void Refuse(std::string_view circumstance) const;
 
+  // After Return() or RunStock(), the last result.
+  const at::Tensor& Result() const;
+
  private:
   const c10::IValue& Argument(int argument) const;
 
@@ -52,15 +59,29 @@ class OpCall {
   std::vector<c10::IValue>& stack_;
 };
 
-// A kernel runs outside the scope and outside autograd: the ops that it calls are stock ones, so it
-// may use them only to allocate, view and copy.
+// An op's in-place form, such as "relu_", needs no entry: it copies the result back.
 struct PortableOp {
   const char* name;  // With its overload, as in "add.Tensor".
   void (*kernel)(OpCall& call);
 };
 
-// Call before main(). Always returns true.
+// Call these before main(). They always return true.
+//
+// A kernel runs outside the scope and outside autograd: the ops that it calls are stock ones, so it
+// may use them only to allocate, view and copy.
 bool RegisterPortableOps(std::initializer_list<PortableOp> ops);
+bool RegisterPortableOps(std::initializer_list<const char*> names, void (*kernel)(OpCall& call));
+// A definition runs outside autograd but within the scope: it is written in other portable ops.
+bool RegisterDefinedOps(std::initializer_list<PortableOp> ops);
+
+// Gives the code of a custom autograd function a kernel's surroundings.
+class KernelScope {
+ public:
+  KernelScope();
+
+ private:
+  c10::impl::ExcludeDispatchKeyGuard guard_;
+};
 
 // Of a contiguous float32 tensor.
 inline float* Data(const at::Tensor& tensor) { return tensor.data_ptr<float>(); }

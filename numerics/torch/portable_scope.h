@@ -29,6 +29,8 @@ class PortableScope {
   PortableScope(const PortableScope&) = delete;
   PortableScope& operator=(const PortableScope&) = delete;
 
+  // Whether this thread is in one.
+  static bool Active();
   // The stream for the next random op of this thread's scope.
   static std::optional<RandomStream> NextStream();
 

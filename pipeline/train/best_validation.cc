@@ -7,7 +7,8 @@ namespace {
 
 double Badness(const Validation::KeepBest& rule, const StepRecord& step) {
   for (const Metric& metric : step.validation()) {
-    if (metric.name() == MetricOf(rule)) return rule.has_lowest() ? metric.value() : -metric.value();
+    if (metric.name() == MetricOf(rule))
+      return rule.has_lowest() ? metric.value() : -metric.value();
   }
   return std::numeric_limits<double>::infinity();
 }

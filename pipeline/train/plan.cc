@@ -70,7 +70,9 @@ double AlongCosine(double from, double to, double progress) {
   return to + ((from - to) / 2 * (1 + numerics::CosPi(progress)));
 }
 
-double AlongLine(double from, double to, double progress) { return from + ((to - from) * progress); }
+double AlongLine(double from, double to, double progress) {
+  return from + ((to - from) * progress);
+}
 
 }  // namespace
 

@@ -25,8 +25,9 @@ absl::Status CheckArray(const Arrays& arrays, std::string_view name, DType dtype
   if (found != arrays.end() && found->second.dtype == dtype && found->second.shape == shape) {
     return absl::OkStatus();
   }
-  return BadInput("the spec needs ", dtype == DType::kFloat32 ? "a float32" : "an int64", " tensor ",
-                  name, " of shape [", absl::StrJoin(shape, ", "), "], and there is none");
+  return BadInput("the spec needs ", dtype == DType::kFloat32 ? "a float32" : "an int64",
+                  " tensor ", name, " of shape [", absl::StrJoin(shape, ", "),
+                  "], and there is none");
 }
 
 absl::Status CheckArrays(const Arrays& arrays, std::string_view prefix,

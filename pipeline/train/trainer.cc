@@ -59,7 +59,8 @@ Arrays CopyOf(const Arrays& arrays, std::string_view prefix) {
   Arrays copy;
   for (auto [name, array] : arrays) {
     if (!name.starts_with(prefix)) continue;
-    const auto bytes = std::make_shared<const std::vector<char>>(array.bytes.begin(), array.bytes.end());
+    const auto bytes =
+        std::make_shared<const std::vector<char>>(array.bytes.begin(), array.bytes.end());
     array.bytes = {bytes->data(), bytes->size()};
     array.owner = bytes;
     copy.emplace(name.substr(prefix.size()), std::move(array));
@@ -180,7 +181,9 @@ class Loop final : public Trainer {
     return absl::OkStatus();
   }
 
-  Arrays Weights() const override { return best_step_ != nullptr ? best_weights_ : CurrentWeights(); }
+  Arrays Weights() const override {
+    return best_step_ != nullptr ? best_weights_ : CurrentWeights();
+  }
 
   std::string MetricsCsv() const override { return FormatMetricsCsv(plan_, curve_); }
 
@@ -289,7 +292,8 @@ absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(const Experiment& spec,
                             Learner::Create(spec.model(), dataset.shape(), spec.seed(), copies));
   VERBATIM_RETURN_IF_ERROR(CheckMetricNames(spec, learner));
   VERBATIM_ASSIGN_OR_RETURN(
-      UpdateRule rule, UpdateRule::Create(spec.optimizer(), learner.parameters(), learner.tables()));
+      UpdateRule rule,
+      UpdateRule::Create(spec.optimizer(), learner.parameters(), learner.tables()));
   VERBATIM_ASSIGN_OR_RETURN(auto balancer, CreateBalancer(plan, learner));
   auto loop = std::make_unique<Loop>(std::move(plan), dataset, options, std::move(learner),
                                      std::move(rule), std::move(balancer));

@@ -54,7 +54,8 @@ class Trainer {
   // With the curve, all that a resume needs. Views, valid until the next step.
   virtual Arrays State() const = 0;
   virtual std::string StateDigest() const = 0;
-  // Before the first Step(). Refuses arrays or a curve that do not fit this spec, and then changes nothing.
+  // Before the first Step(). Refuses arrays or a curve that do not fit this spec, and then changes
+  // nothing.
   virtual absl::Status Restore(const Arrays& state, Curve curve) = 0;
 
   // What model.safetensors holds. Views, valid until the next step.

@@ -143,7 +143,8 @@ void UpdateRule::UpdateTable(size_t index, const TableRows& grad, double scale, 
       sum += Single(ActiveRoutines().dot(width, terms, terms) * (scale * scale) /
                     static_cast<double>(width));
       const double factor = -rate * scale / (std::sqrt(double{sum}) + epsilon);
-      ActiveRoutines().add_scaled(width, Single(factor), terms, &table.values[grad.rows[i] * width]);
+      ActiveRoutines().add_scaled(width, Single(factor), terms,
+                                  &table.values[grad.rows[i] * width]);
     }
   });
 }

@@ -42,7 +42,8 @@ absl::StatusOr<Metrics> Score(const Plan& plan, int64_t step, const Dataset& dat
   for (int64_t i = FirstItemOf(rank, ranks, batches); i < FirstItemOf(rank + 1, ranks, batches);
        ++i) {
     const int64_t first = i * size;
-    const auto batch = std::span(examples).subspan(first, std::min(size, std::ssize(examples) - first));
+    const auto batch =
+        std::span(examples).subspan(first, std::min(size, std::ssize(examples) - first));
     // No step in the address: every validation draws the same numbers.
     VERBATIM_RETURN_IF_ERROR(learner.Evaluate(dataset.Batch(split, batch),
                                               {.seed = plan.spec().seed(),

@@ -1,0 +1,24 @@
+#include "numerics/image/convolution.h"
+
+namespace verbatim::numerics {
+namespace {
+
+// With fewer, the transforms cost more than they save.
+constexpr int64_t kLeastWinogradChannels = 16;
+
+bool SuitsWinograd(const Window& window) {
+  return window.taps == 3 && window.stride == 1 && window.padding == 1 && window.dilation == 1 &&
+         window.inputs >= 3;
+}
+
+}  // namespace
+
+ConvolutionAlgorithm AlgorithmFor(const Convolution& shape) {
+  if (shape.depthwise) return DepthwiseConvolution();
+  const bool winograd = SuitsWinograd(shape.windows.rows) && SuitsWinograd(shape.windows.columns) &&
+                        shape.in_channels >= kLeastWinogradChannels &&
+                        shape.out_channels >= kLeastWinogradChannels;
+  return winograd ? WinogradConvolution() : PatchConvolution();
+}
+
+}  // namespace verbatim::numerics

@@ -1,0 +1,137 @@
+// Depthwise convolution. All three passes are sums of products of two runs of channels, so a table
+// of which runs meet, made once for all images, takes care of strides and borders.
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "numerics/buffer.h"
+#include "numerics/image/convolution.h"
+#include "numerics/isa/routines.h"
+#include "numerics/parallel.h"
+#include "numerics/reduce.h"
+#include "numerics/strided_copy.h"
+
+namespace verbatim::numerics {
+namespace {
+
+// Part of the order of operations: a chain of the weight's gradient runs over this many pixels.
+constexpr int64_t kBandPixels = 64;
+
+// One product of the convolution, within an image.
+struct Term {
+  int64_t output;
+  int64_t tap;
+  int64_t input;
+};
+
+// The terms of one image, grouped by the run of results to which they add.
+class LinkTable {
+ public:
+  // `a` and `b` name the term's two factors. Within a run the terms keep their order: by output
+  // pixel, then by tap.
+  template <typename RunOf>
+  LinkTable(const Convolution& shape, int64_t runs, RunOf run_of, int64_t Term::* a,
+            int64_t Term::* b)
+      : channels_(shape.in_channels), starts_(runs + 1) {
+    ForEachTerm(shape.windows, [&](const Term& term) { ++starts_[run_of(term) + 1]; });
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    links_.resize(starts_.back());
+    std::vector<int32_t> next = starts_;
+    ForEachTerm(shape.windows, [&](const Term& term) {
+      links_[next[run_of(term)]++] = {static_cast<int32_t>(term.*a * channels_),
+                                      static_cast<int32_t>(term.*b * channels_)};
+    });
+  }
+
+  // Calls `body(image)` for each image.
+  template <typename Body>
+  void ForEachImage(int64_t batch, Body body) const {
+    ParallelRanges(batch, std::ssize(links_) * channels_ / 4, [&](int64_t begin, int64_t end) {
+      for (int64_t image = begin; image < end; ++image) body(image);
+    });
+  }
+
+  void Apply(const float* a, const float* b, const float* bias, float* out) const {
+    ActiveRoutines().linked_products(channels_, std::ssize(starts_) - 1, starts_.data(),
+                                     links_.data(), a, b, bias, out);
+  }
+
+ private:
+  template <typename Visit>
+  static void ForEachTerm(const Windows& windows, Visit visit) {
+    const int64_t height = windows.rows.Outputs();
+    const int64_t width = windows.columns.Outputs();
+    for (int64_t y = 0; y < height; ++y) {
+      for (int64_t x = 0; x < width; ++x) {
+        windows.ForEachTap(
+            y, x, [&](int64_t tap, int64_t input) { visit(Term{(y * width) + x, tap, input}); });
+      }
+    }
+  }
+
+  int64_t channels_;
+  std::vector<int32_t> starts_;
+  std::vector<Link> links_;
+};
+
+FloatBuffer ByTap(const Convolution& shape, const float* weight) {
+  const int64_t taps = shape.windows.Taps();
+  FloatBuffer by_tap = AllocateFloats(taps * shape.in_channels);
+  CopyStrided({{shape.in_channels, taps, 1}, {taps, 1, shape.in_channels}}, weight, by_tap.get());
+  return by_tap;
+}
+
+int64_t InputSize(const Convolution& c) { return c.windows.InputPixels() * c.in_channels; }
+int64_t OutputSize(const Convolution& c) { return c.windows.OutputPixels() * c.in_channels; }
+
+void Forward(const Convolution& shape, const float* x, const float* weight, const float* bias,
+             float* y) {
+  const FloatBuffer by_tap = ByTap(shape, weight);
+  const LinkTable table(
+      shape, shape.windows.OutputPixels(), [](const Term& term) { return term.output; },
+      &Term::input, &Term::tap);
+  table.ForEachImage(shape.batch, [&](int64_t image) {
+    table.Apply(x + (image * InputSize(shape)), by_tap.get(), bias,
+                y + (image * OutputSize(shape)));
+  });
+}
+
+void InputGradient(const Convolution& shape, const float* grad, const float* weight,
+                   float* grad_x) {
+  const FloatBuffer by_tap = ByTap(shape, weight);
+  const LinkTable table(
+      shape, shape.windows.InputPixels(), [](const Term& term) { return term.input; },
+      &Term::output, &Term::tap);
+  table.ForEachImage(shape.batch, [&](int64_t image) {
+    table.Apply(grad + (image * OutputSize(shape)), by_tap.get(), nullptr,
+                grad_x + (image * InputSize(shape)));
+  });
+}
+
+void WeightGradient(const Convolution& shape, const float* grad, const float* x,
+                    float* grad_weight) {
+  const int64_t taps = shape.windows.Taps();
+  const int64_t size = taps * shape.in_channels;
+  const int64_t bands = DivideUp(shape.windows.OutputPixels(), kBandPixels);
+  const LinkTable table(
+      shape, bands * taps,
+      [&](const Term& term) { return (term.output / kBandPixels * taps) + term.tap; },
+      &Term::output, &Term::input);
+  const FloatBuffer by_image = AllocateFloats(shape.batch * size);
+  table.ForEachImage(shape.batch, [&](int64_t image) {
+    const FloatBuffer by_band = AllocateFloats(bands * size);
+    table.Apply(grad + (image * OutputSize(shape)), x + (image * InputSize(shape)), nullptr,
+                by_band.get());
+    SumColumns(bands, size, by_band.get(), by_image.get() + (image * size));
+  });
+  const FloatBuffer by_tap = AllocateFloats(size);
+  SumColumns(shape.batch, size, by_image.get(), by_tap.get());
+  CopyStrided({{shape.in_channels, 1, taps}, {taps, shape.in_channels, 1}}, by_tap.get(),
+              grad_weight);
+}
+
+}  // namespace
+
+ConvolutionAlgorithm DepthwiseConvolution() { return {Forward, InputGradient, WeightGradient}; }
+
+}  // namespace verbatim::numerics

@@ -1,0 +1,179 @@
+// Batch norm: the ATen ops, and their fusion with what follows.
+#include <ATen/ops/batch_norm.h>
+#include <ATen/ops/hardtanh.h>
+#include <torch/csrc/autograd/custom_function.h>
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "numerics/isa/routines.h"
+#include "numerics/torch/fused_batch_norm.h"
+#include "numerics/torch/layout.h"
+#include "numerics/torch/op_call.h"
+#include "numerics/torch/portable_scope.h"
+
+namespace verbatim::numerics {
+namespace {
+
+// What both passes need of each channel, contiguous.
+struct Channels {
+  at::Tensor weight;
+  at::Tensor bias;
+  at::Tensor mean;
+  at::Tensor inverse_deviation;
+};
+
+at::Tensor PerChannel(const at::Tensor& given, const at::Tensor& x, float otherwise) {
+  if (!given.defined()) return x.new_full({x.size(1)}, otherwise);
+  TORCH_CHECK(given.numel() == x.size(1), "a batch norm of ", given.numel(),
+              " channels does not fit an input of ", x.sizes());
+  return given.contiguous();
+}
+
+at::Tensor InverseDeviations(const at::Tensor& variance, double epsilon) {
+  at::Tensor inverse = variance.clone(at::MemoryFormat::Contiguous);
+  for (float& value : Values(inverse)) value = static_cast<float>(1 / std::sqrt(value + epsilon));
+  return inverse;
+}
+
+void MoveTowards(const at::Tensor& running, const at::Tensor& latest, double factor,
+                 double momentum) {
+  if (!running.defined()) return;
+  auto values = running.accessor<float, 1>();
+  const float* targets = Data(latest);
+  for (int64_t c = 0; c < values.size(0); ++c) {
+    values[c] = static_cast<float>(((1 - momentum) * values[c]) + (momentum * factor * targets[c]));
+  }
+}
+
+BatchNorm Describe(const at::Tensor& pixels, const Channels& c, Bounds bounds) {
+  return {pixels.numel() / pixels.size(-1), pixels.size(-1), Data(pixels), Data(c.mean),
+          Data(c.inverse_deviation),        Data(c.weight),  Data(c.bias), bounds};
+}
+
+at::Tensor Forward(const at::Tensor& x, const BatchNormArguments& in, const at::Tensor& residual,
+                   Bounds bounds, Channels& channels) {
+  TORCH_CHECK(x.dim() >= 2 && x.numel() > 0, "a batch norm cannot take an input of ", x.sizes());
+  const at::Tensor pixels = ChannelsLast(x);
+  const int64_t rows = x.numel() / x.size(1);
+  channels.weight = PerChannel(in.weight, x, 1);
+  channels.bias = PerChannel(in.bias, x, 0);
+  channels.mean = PerChannel(in.running_mean, x, 0).clone();
+  const at::Tensor variance = PerChannel(in.running_variance, x, 1).clone();
+  if (in.training) {
+    TORCH_CHECK(rows > 1,
+                "a batch norm needs more than one value of each channel; raise training.batch_size "
+                "or lower training.shards");
+    ChannelStatistics(rows, x.size(1), Data(pixels), Data(channels.mean), Data(variance));
+    MoveTowards(in.running_mean, channels.mean, 1, in.momentum);
+    MoveTowards(in.running_variance, variance,
+                static_cast<double>(rows) / static_cast<double>(rows - 1), in.momentum);
+  }
+  channels.inverse_deviation = InverseDeviations(variance, in.epsilon);
+  const at::Tensor y = pixels.new_empty(pixels.sizes());
+  Normalize(Describe(pixels, channels, bounds),
+            residual.defined() ? Data(ChannelsLast(residual)) : nullptr, Data(y));
+  return ChannelsFirst(y, x);
+}
+
+// The gradients of x, the weight and the bias.
+std::array<at::Tensor, 3> Backward(const at::Tensor& grad, const at::Tensor& x,
+                                   const Channels& channels, bool training, Bounds bounds) {
+  const at::Tensor pixels = ChannelsLast(x);
+  const at::Tensor grad_x = pixels.new_empty(pixels.sizes());
+  const at::Tensor grad_weight = x.new_empty({x.size(1)});
+  const at::Tensor grad_bias = x.new_empty({x.size(1)});
+  NormalizeBackward(Describe(pixels, channels, bounds), training, Data(ChannelsLast(grad)),
+                    Data(grad_x), Data(grad_weight), Data(grad_bias));
+  return {ChannelsFirst(grad_x, x), grad_weight, grad_bias};
+}
+
+at::Tensor Optional(const OpCall& call, int argument) {
+  return call.Has(argument) ? call.Floats(argument) : at::Tensor();
+}
+
+void NativeBatchNorm(OpCall& call) {
+  Channels channels;
+  const at::Tensor y = Forward(call.Floats(0),
+                               {Optional(call, 1), Optional(call, 2), Optional(call, 3),
+                                Optional(call, 4), call.Bool(5), call.Number(6), call.Number(7)},
+                               {}, kUnbounded, channels);
+  call.Return({y, channels.mean, channels.inverse_deviation});
+}
+
+void NativeBatchNormBackward(OpCall& call) {
+  const at::Tensor& x = call.Floats(1);
+  const Channels channels = {PerChannel(Optional(call, 2), x, 1), PerChannel({}, x, 0),
+                             call.Floats(5), call.Floats(6)};
+  const auto grads = Backward(call.Floats(0), x, channels, call.Bool(7), kUnbounded);
+  const std::vector<bool> wanted = call.Bools(9);
+  call.Return({grads[0], wanted[1] ? grads[1] : at::Tensor(), wanted[2] ? grads[2] : at::Tensor()});
+}
+
+const bool kRegistered = RegisterPortableOps({
+    {"native_batch_norm", NativeBatchNorm},
+    {"native_batch_norm_backward", NativeBatchNormBackward},
+});
+
+using torch::autograd::AutogradContext;
+using torch::autograd::variable_list;
+
+class Fused : public torch::autograd::Function<Fused> {
+ public:
+  // The weight and the bias come twice, since autograd sees only tensors among the arguments.
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& x,
+                            const at::Tensor& /*weight*/, const at::Tensor& /*bias*/,
+                            const std::optional<at::Tensor>& residual,
+                            const BatchNormArguments& arguments, Bounds bounds) {
+    const KernelScope scope;
+    Channels c;
+    at::Tensor y = Forward(x, arguments, residual.value_or(at::Tensor()), bounds, c);
+    // Without a residual, x tells where the clamp acted.
+    context->save_for_backward(
+        {x, c.weight, c.bias, c.mean, c.inverse_deviation, residual ? y : at::Tensor()});
+    context->saved_data["training"] = arguments.training;
+    context->saved_data["low"] = double{bounds.low};
+    context->saved_data["high"] = double{bounds.high};
+    return y;
+  }
+
+  static variable_list backward(AutogradContext* context, const variable_list& grads) {
+    const variable_list saved = context->get_saved_variables();
+    const KernelScope scope;
+    Bounds bounds = {static_cast<float>(context->saved_data["low"].toDouble()),
+                     static_cast<float>(context->saved_data["high"].toDouble())};
+    at::Tensor grad = grads[0];
+    const bool has_residual = saved[5].defined();
+    if (has_residual && (bounds.low != kUnbounded.low || bounds.high != kUnbounded.high)) {
+      grad =
+          MapElements(grad, saved[5], [&](int64_t n, const float* g, const float* y, float* out) {
+            ActiveRoutines().clamp_backward(n, bounds, g, y, out);
+          });
+      bounds = kUnbounded;
+    }
+    const auto [grad_x, grad_weight, grad_bias] =
+        Backward(grad, saved[0], {saved[1], saved[2], saved[3], saved[4]},
+                 context->saved_data["training"].toBool(), bounds);
+    return {grad_x, grad_weight, grad_bias, has_residual ? grad : at::Tensor(), {}, {}};
+  }
+};
+
+}  // namespace
+
+at::Tensor FusedBatchNorm(const at::Tensor& x, const BatchNormArguments& arguments,
+                          const at::Tensor& residual, Bounds bounds) {
+  const BatchNormArguments& a = arguments;
+  if (PortableScope::Active() && a.weight.defined() && a.bias.defined() &&
+      (!residual.defined() || residual.sizes() == x.sizes())) {
+    return Fused::apply(x, a.weight, a.bias,
+                        residual.defined() ? std::optional(residual) : std::nullopt, a, bounds);
+  }
+  const at::Tensor y = at::batch_norm(x, a.weight, a.bias, a.running_mean, a.running_variance,
+                                      a.training, a.momentum, a.epsilon,
+                                      /*cudnn_enabled=*/false);
+  return at::hardtanh(residual.defined() ? y.add(residual) : y, bounds.low, bounds.high);
+}
+
+}  // namespace verbatim::numerics

@@ -1,0 +1,232 @@
+// Lookups, sorting, and sums at places that indices name. Terms that meet in one place are added in
+// the order of the indices.
+#include <ATen/core/List.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/embedding.h>
+#include <ATen/ops/embedding_backward.h>
+#include <ATen/ops/reflection_pad1d.h>
+#include <ATen/ops/reflection_pad2d.h>
+#include <ATen/ops/repeat_interleave.h>
+#include <ATen/ops/replication_pad1d.h>
+#include <ATen/ops/replication_pad2d.h>
+#include <ATen/ops/upsample_nearest2d.h>
+#include <c10/util/accumulate.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "numerics/isa/routines.h"
+#include "numerics/parallel.h"
+#include "numerics/torch/layout.h"
+#include "numerics/torch/op_call.h"
+
+namespace verbatim::numerics {
+namespace {
+
+// Indices, each checked to lie below a bound.
+class Indices {
+ public:
+  Indices(const at::Tensor& tensor, int64_t bound) {
+    TORCH_CHECK(tensor.scalar_type() == at::kLong || tensor.scalar_type() == at::kInt,
+                "indices must be integers");
+    owner_ = tensor.to(at::kLong).contiguous();
+    values_ = {owner_.data_ptr<int64_t>(), static_cast<size_t>(owner_.numel())};
+    for (const int64_t index : values_) {
+      TORCH_CHECK(index >= 0 && index < bound, "index ", index, " is not one of the ", bound,
+                  " rows");
+    }
+  }
+
+  int64_t size() const { return std::ssize(values_); }
+  int64_t operator[](int64_t i) const { return values_[i]; }
+
+ private:
+  at::Tensor owner_;
+  std::span<const int64_t> values_;
+};
+
+bool HasPlainRows(const at::Tensor& table) {
+  return table.scalar_type() == at::kFloat && table.dim() == 2 && table.is_contiguous();
+}
+
+at::Tensor GatherRows(const at::Tensor& table, const at::Tensor& index_tensor) {
+  constexpr int64_t kRowsAhead = 4;  // Rows far apart defeat the processor's own prefetching.
+  const Indices indices(index_tensor, table.size(0));
+  const int64_t width = table.size(1);
+  at::Tensor out = table.new_empty({indices.size(), width});
+  const float* rows = Data(table);
+  float* copies = Data(out);
+  ParallelRanges(indices.size(), width, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const float* ahead = rows + (indices[std::min(i + kRowsAhead, end - 1)] * width);
+      for (int64_t at = 0; at < width; at += 16) __builtin_prefetch(ahead + at);
+      std::copy_n(rows + (indices[i] * width), width, copies + (i * width));
+    }
+  });
+  return out;
+}
+
+void Embedding(OpCall& call) {
+  const at::Tensor& table = call.Tensor(0);
+  if (!HasPlainRows(table)) return call.RunStock();
+  std::vector<int64_t> shape = call.Tensor(1).sizes().vec();
+  shape.push_back(table.size(1));
+  call.Return({GatherRows(table, call.Tensor(1)).view(shape)});
+}
+
+void IndexSelect(OpCall& call) {
+  if (!HasPlainRows(call.Tensor(0)) || call.Int(1) != 0 || call.Tensor(2).dim() != 1)
+    return call.RunStock();
+  call.Return({GatherRows(call.Tensor(0), call.Tensor(2))});
+}
+
+// Adds row i of `terms` to row indices[i] of the contiguous `sums`, unless that is `skipped`.
+void AddRows(const at::Tensor& terms, const at::Tensor& index_tensor, const at::Tensor& sums,
+             int64_t skipped = -1) {
+  const Indices indices(index_tensor, sums.size(0));
+  if (sums.numel() == 0) return;
+  const int64_t width = sums.numel() / sums.size(0);
+  TORCH_CHECK(terms.numel() == indices.size() * width, "terms of shape ", terms.sizes(),
+              " do not fit ", indices.size(), " indices");
+  const at::Tensor contiguous = Contiguous(terms);
+  const float* from = Data(contiguous);
+  float* to = Data(sums);
+  const auto add = ActiveRoutines().add;
+  ParallelRanges(sums.size(0), width, [&](int64_t begin, int64_t end) {
+    for (int64_t i = 0; i < indices.size(); ++i) {
+      if (indices[i] < begin || indices[i] >= end || indices[i] == skipped) continue;
+      add(width, to + (indices[i] * width), from + (i * width), to + (indices[i] * width));
+    }
+  });
+}
+
+void EmbeddingBackward(OpCall& call) {
+  if (call.Bool(4)) call.Refuse("with scale_grad_by_freq");
+  const at::Tensor sums = call.Floats(0).new_zeros({call.Int(2), call.Floats(0).size(-1)});
+  AddRows(call.Floats(0), call.Tensor(1), sums, call.Int(3));
+  call.Return({sums});
+}
+
+void IndexAdd(OpCall& call) {
+  if (call.Number(4) != 1) call.Refuse("with alpha other than 1");
+  const int64_t dim = call.Int(1);
+  const at::Tensor sums = call.Floats(0).transpose(0, dim).clone(at::MemoryFormat::Contiguous);
+  AddRows(call.Floats(3).transpose(0, dim), call.Tensor(2), sums);
+  call.Return({Contiguous(sums.transpose(0, dim))});
+}
+
+// Each element's own number. An op that only moves values moves these to say where each came from.
+at::Tensor Places(at::IntArrayRef shape) {
+  return at::arange(c10::multiply_integers(shape), at::kLong).to(at::kDouble).view(shape);
+}
+
+at::Tensor AddAtPlaces(const at::Tensor& start, const at::Tensor& places, const at::Tensor& terms) {
+  at::Tensor sums = start.clone(at::MemoryFormat::Contiguous);
+  AddRows(terms.expand(places.sizes()), places.to(at::kLong), sums.view(-1));
+  return sums;
+}
+
+void ScatterAdd(OpCall& call) {
+  if (!call.Tensor(0).is_floating_point()) return call.RunStock();
+  const at::Tensor& index = call.Tensor(2);
+  at::Tensor terms = call.Floats(3);
+  for (int64_t dim = 0; dim < index.dim(); ++dim) terms = terms.narrow(dim, 0, index.size(dim));
+  call.Return({AddAtPlaces(call.Floats(0),
+                           Places(call.Tensor(0).sizes()).gather(call.Int(1), index), terms)});
+}
+
+void IndexPut(OpCall& call) {
+  if (!call.Bool(3) || !call.Tensor(0).is_floating_point()) return call.RunStock();
+  c10::List<std::optional<at::Tensor>> indices;
+  for (const at::Tensor& index : call.Tensors(1)) indices.push_back(index);
+  call.Return(
+      {AddAtPlaces(call.Floats(0), Places(call.Tensor(0).sizes()).index(indices), call.Floats(2))});
+}
+
+template <at::Tensor (*kPad)(const at::Tensor&, at::IntArrayRef)>
+void PadBackward(OpCall& call) {
+  const at::IntArrayRef shape = call.Tensor(1).sizes();
+  call.Return({AddAtPlaces(call.Floats(0).new_zeros(shape), kPad(Places(shape), call.Ints(2)),
+                           call.Floats(0))});
+}
+
+void UpsampleBackward(OpCall& call) {
+  const auto scale = [&](int i) {
+    return call.Has(i) ? std::optional(call.Number(i)) : std::nullopt;
+  };
+  const at::Tensor places =
+      at::upsample_nearest2d(Places(call.Ints(2)), call.Ints(1), scale(3), scale(4));
+  call.Return({AddAtPlaces(call.Floats(0).new_zeros(call.Ints(2)), places, call.Floats(0))});
+}
+
+// Always stable, so that of equal values the first wins.
+template <int kDim>
+void Sort(OpCall& call) {
+  const auto [values, indices] =
+      call.Tensor(0).sort(/*stable=*/true, call.Int(kDim), call.Bool(kDim + 1));
+  call.Return({values, indices});
+}
+
+void TopK(OpCall& call) {
+  const int64_t dim = call.Int(2);
+  const auto [values, indices] = call.Tensor(0).sort(/*stable=*/true, dim, call.Bool(3));
+  call.Return({values.narrow(dim, 0, call.Int(1)).contiguous(),
+               indices.narrow(dim, 0, call.Int(1)).contiguous()});
+}
+
+constexpr int64_t kMeanOfBag = 1;
+
+void EmbeddingBag(OpCall& call) {
+  if (call.Int(4) > kMeanOfBag || call.Int(8) >= 0) call.Refuse("with maxima or a padding index");
+  const at::Tensor& table = call.Floats(0);
+  const at::Tensor& ids = call.Tensor(1);
+  at::Tensor starts = call.Tensor(2).to(at::kLong);
+  if (!call.Bool(7)) starts = at::cat({starts, starts.new_full({1}, ids.numel())});
+  const at::Tensor sizes = starts.slice(0, 1).sub(starts.slice(0, 0, -1));
+  const at::Tensor bags = at::repeat_interleave(sizes);
+  at::Tensor rows = at::embedding(table, ids);
+  if (call.Has(6)) rows = rows.mul(call.Floats(6).unsqueeze(1));
+  at::Tensor out = table.new_zeros({sizes.numel(), table.size(1)}).index_add(0, bags, rows);
+  if (call.Int(4) == kMeanOfBag) out = out.div(sizes.clamp_min(1).unsqueeze(1));
+  call.Return({out, bags, sizes, sizes.new_empty({0})});
+}
+
+void EmbeddingBagBackward(OpCall& call) {
+  at::Tensor grad = call.Floats(0);
+  if (call.Int(8) == kMeanOfBag) grad = grad.div(call.Tensor(4).clamp_min(1).unsqueeze(1));
+  grad = grad.index_select(0, call.Tensor(3));
+  if (call.Has(10)) grad = grad.mul(call.Floats(10).unsqueeze(1));
+  call.Return(
+      {at::embedding_backward(grad, call.Tensor(1), call.Int(6), -1, call.Bool(7), call.Bool(9))});
+}
+
+const bool kKernels = RegisterPortableOps({
+    {"_index_put_impl", IndexPut},
+    {"embedding", Embedding},
+    {"embedding_dense_backward", EmbeddingBackward},
+    {"index_add", IndexAdd},
+    {"index_put", IndexPut},
+    {"index_select", IndexSelect},
+    {"reflection_pad1d_backward", PadBackward<at::reflection_pad1d>},
+    {"reflection_pad2d_backward", PadBackward<at::reflection_pad2d>},
+    {"replication_pad1d_backward", PadBackward<at::replication_pad1d>},
+    {"replication_pad2d_backward", PadBackward<at::replication_pad2d>},
+    {"scatter_add", ScatterAdd},
+    {"sort", Sort<1>},
+    {"sort.stable", Sort<2>},
+    {"topk", TopK},
+    {"upsample_nearest2d_backward", UpsampleBackward},
+});
+
+const bool kDefinitions = RegisterDefinedOps({
+    {"_embedding_bag", EmbeddingBag},
+    {"_embedding_bag_backward", EmbeddingBagBackward},
+    {"_embedding_bag_forward_only", EmbeddingBag},
+});
+
+}  // namespace
+}  // namespace verbatim::numerics
