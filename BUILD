@@ -8,6 +8,7 @@ cc_binary(
     deps = [
         "//experiments:catalogue",
         "//experiments:pins",
+        "//models:mlp",
         "//pipeline/cli:main",
         "//tools:stamp",
     ],

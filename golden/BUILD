@@ -2,7 +2,7 @@ load("@bazel_skylib//rules:common_settings.bzl", "bool_flag")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("@verbatim_data//:index.bzl", "DATA_DIR", "WITHOUT_DATA")
 load("//:defs.bzl", "verbatim_golden_test")
-load("//experiments:catalogue.bzl", "EXPERIMENTS")
+load("//experiments:catalogue.bzl", "EXPERIMENTS", "WITHOUT_GOLDEN")
 
 bool_flag(
     name = "nightly",
@@ -33,7 +33,7 @@ DATA_ENV = {"VERBATIM_DATA_DIR": DATA_DIR.replace("$", "$$")}
         ":is_nightly": [],
         "//conditions:default": [":needs_data_files"] if name in WITHOUT_DATA else [],
     }),
-) for name in EXPERIMENTS]
+) for name in EXPERIMENTS if name not in WITHOUT_GOLDEN]
 
 cc_library(
     name = "fresh_run",
@@ -99,6 +99,8 @@ cc_test(
     name = "invariance",
     srcs = ["invariance_test.cc"],
     data = glob(["*.textproto"]) + ["//experiments:specs"],
+    env = {"VERBATIM_WITHOUT_GOLDEN": " %s " % " ".join(WITHOUT_GOLDEN)},
+    shard_count = 2,
     deps = [
         ":check",
         "//experiments:catalogue",

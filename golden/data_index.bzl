@@ -1,9 +1,11 @@
 """Finds out which shipped experiments have their files in the data directory."""
 
 def _sources(spec):
-    """Each source of a spec as a list of (sha256, size)."""
+    """Each source of a spec as a list of (sha256, size), but for those that the user supplies."""
     sources = []
     for source in spec.split("source {")[1:]:
+        if " sha256: " not in source:
+            continue
         sources.append([
             (file.split(' sha256: "')[1][:64], file.split(" size: ")[1].split("\n")[0].split(" ")[0])
             for file in source.split("file {")[1:]

@@ -1,5 +1,6 @@
 // What must not change a result, tried on the mini twin of every experiment.
 #include <cfenv>
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -36,10 +37,11 @@ TEST(Catalogue, EverySpecIsListedAndHasAGoldenAndAMiniTwin) {
     ++specs;
     const std::string name = file.path().stem();
     EXPECT_TRUE(BuiltIn().experiments.contains(name)) << "add " << name << " to catalogue.bzl";
-    EXPECT_EQ(ReadGolden("golden/" + name + ".textproto").status(), absl::OkStatus());
+    const bool needs_golden =
+        !absl::StrContains(std::getenv("VERBATIM_WITHOUT_GOLDEN"), " " + name + " ");
+    EXPECT_EQ(ReadGolden("golden/" + name + ".textproto").ok(), needs_golden) << name;
   }
   EXPECT_EQ(specs, BuiltIn().experiments.size());
-  EXPECT_EQ(specs, 2 * Minis().size());
 }
 
 class Mini : public testing::TestWithParam<std::string> {
@@ -64,7 +66,7 @@ class Mini : public testing::TestWithParam<std::string> {
 TEST_P(Mini, IsLongEnoughAndLearns) {
   EXPECT_TRUE(golden_.has_result());
   EXPECT_GE(golden_.steps(), 120);
-  EXPECT_GE(spec_.training().epochs(), 2);
+  EXPECT_GE(golden_.steps(), 2 * Start().trainer->plan().steps_per_epoch());
   EXPECT_LT(golden_.curve().step().rbegin()->validation(0).value(),
             0.6 * golden_.curve().step(0).loss());
 }
@@ -111,7 +113,7 @@ TEST_P(Mini, AStrayRoundingModeIsUndone) {
 }
 
 TEST_P(Mini, ValidationLeavesTheStateAlone) {
-  const FreshRun rarely = Start({"validation.every_epochs=1000", "validation.sample_size=1"});
+  const FreshRun rarely = Start({"validation={every_epochs: 1000 sample_size: 1}"});
   Finish(*rarely.trainer);
   EXPECT_EQ(rarely.trainer->StateDigest(), golden_.curve().step().rbegin()->state());
   EXPECT_NE(rarely.Result(), golden_.result());

@@ -67,7 +67,23 @@ Array AsArray(const at::Tensor& tensor) {
           std::string_view(static_cast<const char*>(kept->data_ptr()), kept->nbytes()), kept};
 }
 
-// The same with the network in evaluation mode, and no gradients.
+// Without an address, the random weights are left unfilled.
+absl::StatusOr<std::shared_ptr<NetworkParts>> Build(const Model& model, const DataShape& data,
+                                                    std::optional<numerics::RandomAddress> address,
+                                                    int copies) {
+  VERBATIM_ASSIGN_OR_RETURN(const ModelFamily family,
+                            Registry<ModelFamily>::Find(ChosenExtension(model)));
+  return Portably(address, [&]() -> absl::StatusOr<std::shared_ptr<NetworkParts>> {
+    VERBATIM_ASSIGN_OR_RETURN(auto network, family.create(model, data));
+    VERBATIM_ASSIGN_OR_RETURN(auto parts, NetworkParts::Of(std::move(network)));
+    int64_t bytes = 0;
+    for (const Parameter& parameter : parts->parameters) bytes += parameter.values.size_bytes();
+    if (bytes * (copies - 1) > numerics::BufferBytesLeft()) return TooLarge();
+    return parts;
+  });
+}
+
+// Runs `body` on the network in evaluation mode, without gradients.
 template <typename Body>
 auto Evaluating(const NetworkParts& parts, const numerics::RandomAddress& address, Body body) {
   return Portably(address, [&] {
@@ -87,18 +103,15 @@ Batch AsBatch(const Arrays& arrays) {
 
 absl::StatusOr<Learner> Learner::Create(const Model& model, const DataShape& data, uint64_t seed,
                                         int copies) {
-  VERBATIM_ASSIGN_OR_RETURN(const ModelFamily family,
-                            Registry<ModelFamily>::Find(ChosenExtension(model)));
-  const auto create = [&]() -> absl::StatusOr<Learner> {
-    VERBATIM_ASSIGN_OR_RETURN(auto network, family.create(model, data));
-    VERBATIM_ASSIGN_OR_RETURN(auto parts, NetworkParts::Of(std::move(network)));
-    int64_t bytes = 0;
-    for (const Parameter& parameter : parts->parameters) bytes += parameter.values.size_bytes();
-    if (bytes * (copies - 1) > numerics::BufferBytesLeft()) return TooLarge();
-    return Learner(std::move(parts));
-  };
-  VERBATIM_RETURN_IF_ERROR(Portably(std::nullopt, create).status());
-  return Portably(numerics::RandomAddress{seed, numerics::Purpose::kInitialWeights}, create);
+  VERBATIM_RETURN_IF_ERROR(Build(model, data, std::nullopt, copies).status());
+  const numerics::RandomAddress address = {seed, numerics::Purpose::kInitialWeights};
+  VERBATIM_ASSIGN_OR_RETURN(auto parts, Build(model, data, address, copies));
+  return Learner(std::move(parts));
+}
+
+absl::StatusOr<int64_t> Learner::CountParameters(const Model& model, const DataShape& data) {
+  VERBATIM_ASSIGN_OR_RETURN(const auto parts, Build(model, data, std::nullopt, /*copies=*/1));
+  return parts->parameter_count;
 }
 
 Learner::Learner(std::shared_ptr<NetworkParts> parts) : parts_(std::move(parts)) {}

@@ -26,6 +26,8 @@ class Learner {
   // cannot fit in memory, the model is refused before any of it is filled.
   static absl::StatusOr<Learner> Create(const Model& model, const DataShape& data, uint64_t seed,
                                         int copies);
+  // The parameter_count() that the model would have. It fills no memory.
+  static absl::StatusOr<int64_t> CountParameters(const Model& model, const DataShape& data);
 
   // Those with dense gradients.
   std::span<const Parameter> parameters() const;

@@ -11,7 +11,10 @@
 
 #include "gtest/gtest.h"
 #include "numerics/attention.h"
+#include "numerics/batch_norm.h"
 #include "numerics/buffer.h"
+#include "numerics/image/convolution.h"
+#include "numerics/image/pooling.h"
 #include "numerics/isa/routines.h"
 #include "numerics/layer_norm.h"
 #include "numerics/matmul.h"
@@ -102,20 +105,28 @@ Floats AllRoutines(const Floats& x) {
   const int64_t n = std::ssize(x);
   const Floats g = Random(n, 5);
   const Floats w = Random(n, 6);
-  Floats all = {r.sum(n, x.data()), r.sum_squares(n, x.data())};
+  Floats all = {r.sum(n, x.data()), r.dot(n, x.data(), g.data())};
   Floats out(n + 1, 7);  // The last value must stay.
   const auto keep = [&](const Floats& values) {
     all.insert(all.end(), values.begin(), values.end());
   };
-  for (const auto binary : {r.add, r.times, r.relu_backward, r.sigmoid_backward, r.gelu_backward,
-                            r.log_softmax_backward}) {
+  for (const auto binary : {r.add, r.subtract, r.times, r.relu_backward, r.silu_backward,
+                            r.sigmoid_backward, r.gelu_backward, r.log_softmax_backward}) {
     binary(n, g.data(), x.data(), out.data());
     keep(out);
   }
-  for (const auto unary : {r.relu, r.sigmoid, r.gelu, r.log_softmax}) {
+  for (const auto unary :
+       {r.relu, r.root, r.exp, r.tanh, r.silu, r.sigmoid, r.gelu, r.log_softmax}) {
     unary(n, x.data(), out.data());
     keep(out);
   }
+  r.scale(n, 0.3F, x.data(), out.data());
+  r.add_scaled(n, 0.7F, x.data(), out.data());
+  keep(out);
+  r.clamp(n, {0, 1}, x.data(), out.data());
+  keep(out);
+  r.clamp_backward(n, {0, 1}, g.data(), x.data(), out.data());
+  keep(out);
   r.softmax(n, 0.3F, x.data(), out.data());
   keep(out);
   r.softmax_backward(n, 0.3F, g.data(), x.data(), out.data());
@@ -128,11 +139,16 @@ Floats AllRoutines(const Floats& x) {
   keep(grad_weight);
   Floats mean(n, 0);
   Floats square(n, 0);
+  Floats update_square(n, 0);
   for (const Floats* grad : {&x, &g, &x}) {
-    r.adamw(n, {0.5F, 0.1F, 0.999F, 0.001F, 3, 1e-8F, 0.99F, 0.01F}, grad->data(), out.data(),
-            mean.data(), square.data());
+    const GradientFactors gradient = {0.5F, 0.01F};
+    r.adam(n, {gradient, 0.1F, 0.999F, 0.001F, 3, 1e-8F, 0.99F, 0.01F}, grad->data(), out.data(),
+           mean.data(), square.data());
+    r.sgd(n, {gradient, 0.9F, 0.01F}, grad->data(), out.data(), mean.data());
+    r.adadelta(n, {gradient, 0.9F, 0.1F, 1e-6F, 1}, grad->data(), out.data(), square.data(),
+               update_square.data());
   }
-  for (const Floats* values : {&out, &mean, &square}) keep(*values);
+  for (const Floats* values : {&out, &mean, &square, &update_square}) keep(*values);
   return all;
 }
 
@@ -201,6 +217,70 @@ TEST(Kernels, Attention) {
       return out;
     });
   }
+}
+
+TEST(Kernels, BatchNorm) {
+  for (const int64_t channels : {3, 58, 272}) {
+    const int64_t rows = 70'000 / channels;
+    const int64_t size = rows * channels;
+    const Floats x = Random(size, 14);
+    const Floats grad = Random(size, 15);
+    const Floats weight = Random(channels, 16);
+    ExpectSameBitsEverywhere([&] {
+      Floats all((2 * size) + (4 * channels));
+      float* mean = &all[2 * size];
+      ChannelStatistics(rows, channels, x.data(), mean, mean + channels);
+      const BatchNorm norm = {rows,          channels,    x.data(), mean, mean + channels,
+                              weight.data(), grad.data(), {0, 1}};
+      Normalize(norm, grad.data(), all.data());
+      NormalizeBackward(norm, true, grad.data(), &all[size], mean + (2 * channels),
+                        mean + (3 * channels));
+      return all;
+    });
+  }
+}
+
+TEST(Kernels, Convolutions) {
+  const auto square = [](int64_t side, int64_t taps, int64_t stride) {
+    return Windows{{side, taps, stride, taps / 2}, {side + 1, taps, stride, taps / 2}};
+  };
+  for (const Convolution& c : {
+           Convolution{17, 17, 35, square(11, 3, 1)},  // Winograd, tile by tile and in two slabs.
+           Convolution{3, 40, 70, square(4, 3, 1)},    // Winograd, panel by panel.
+           Convolution{19, 3, 21, square(23, 3, 2)},
+           Convolution{7, 29, 13, square(25, 1, 1)},
+           Convolution{9, 58, 58, square(13, 3, 1), /*depthwise=*/true},
+           Convolution{9, 13, 13, square(27, 5, 2), /*depthwise=*/true},
+       }) {
+    SCOPED_TRACE(testing::Message() << c.in_channels << " to " << c.out_channels << " channels");
+    const Floats x = Random(c.batch * c.windows.InputPixels() * c.in_channels, 17);
+    const Floats grad = Random(c.batch * c.windows.OutputPixels() * c.out_channels, 18);
+    const Floats weight =
+        Random(c.windows.Taps() * c.out_channels * (c.depthwise ? 1 : c.in_channels), 19);
+    ExpectSameBitsEverywhere([&] {
+      Floats all(x.size() + grad.size() + weight.size());
+      AlgorithmFor(c).input_gradient(c, grad.data(), weight.data(), all.data());
+      AlgorithmFor(c).forward(c, x.data(), weight.data(), grad.data(), &all[x.size()]);
+      AlgorithmFor(c).weight_gradient(c, grad.data(), x.data(), &all[x.size() + grad.size()]);
+      return all;
+    });
+  }
+}
+
+TEST(Kernels, Pooling) {
+  const Windows windows = {{19, 3, 2, 1}, {20, 3, 2, 1}};
+  const Floats x = Random(7 * windows.InputPixels() * 21, 20);
+  const int64_t outputs = 7 * windows.OutputPixels() * 21;
+  const Averages averages = {7, 19, 20, 21, {{0, 9, 9}, {7, 19, 13}}, {{0, 20, 20}}};
+  ExpectSameBitsEverywhere([&] {
+    Floats all(4 * x.size());
+    std::vector<int64_t> chosen(outputs);
+    MaxPool(7, 21, windows, x.data(), all.data(), chosen.data());
+    MaxPoolBackward(7, 21, windows, x.data(), chosen.data(), &all[x.size()]);
+    AveragePool(averages, x.data(), &all[2 * x.size()]);
+    AveragePoolBackward(averages, x.data(), &all[3 * x.size()]);
+    return all;
+  });
 }
 
 TEST(Kernels, RandomFills) {

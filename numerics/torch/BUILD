@@ -72,8 +72,13 @@ cc_library(
 
 cc_test(
     name = "portable_ops_test",
-    srcs = ["portable_ops_test.cc"],
-    data = ["//docs:numerics.md"],
+    srcs = [
+        "common_ops_test.cc",
+        "image_ops_test.cc",
+        "op_check.h",
+        "portable_ops_test.cc",
+    ],
+    data = ["//docs:ops.md"],
     deps = [
         ":dispatch",
         ":portable_ops",

@@ -229,7 +229,7 @@ void OpCall::Refuse(std::string_view circumstance) const {
   throw RefusedOp(absl::StrCat(
       c10::toString(op_.operator_name()), circumstance.empty() ? "" : " ", circumstance,
       " has no portable kernel, so its bits could differ between machines; write the model with "
-      "the ops that docs/numerics.md lists, or add a kernel"));
+      "the ops that docs/ops.md lists, or add a kernel"));
 }
 
 }  // namespace verbatim::numerics

@@ -3,7 +3,6 @@
 #include <ATen/core/Reduction.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/addmm.h>
-#include <ATen/ops/allclose.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/cross_entropy_loss.h>
@@ -17,7 +16,6 @@
 #include <cstdint>
 #include <fstream>
 #include <functional>
-#include <limits>
 #include <numbers>
 #include <sstream>
 #include <string>
@@ -25,88 +23,15 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "numerics/buffer.h"
 #include "numerics/isa/routines.h"
-#include "numerics/runtime.h"
 #include "numerics/torch/op_call.h"
+#include "numerics/torch/op_check.h"
 #include "numerics/torch/portable_scope.h"
 
 namespace verbatim::numerics {
 namespace {
 
 using ::testing::HasSubstr;
-using Tensors = std::vector<at::Tensor>;
-using Function = std::function<at::Tensor(const Tensors&)>;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-at::Tensor Random(at::IntArrayRef shape, float range = 2) {
-  static uint32_t draw = 0;
-  at::Tensor tensor = at::empty(shape);
-  RandomStream({.draw = ++draw}).FillUniform(-range, range, Values(tensor));
-  return tensor;
-}
-
-at::Tensor Indices(at::IntArrayRef shape, int64_t bound) {
-  return Random(shape, 1).abs().mul(bound).to(at::kLong).clamp_max(bound - 1);
-}
-
-// The same values, with no stride of one.
-at::Tensor Strided(const at::Tensor& tensor) {
-  if (tensor.dim() == 0) return tensor.clone();
-  std::vector<int64_t> shape = tensor.transpose(0, -1).sizes().vec();
-  shape.push_back(2);
-  return tensor.new_empty(shape).select(-1, 1).transpose(0, -1).copy_(tensor);
-}
-
-// The output, then the gradient of each input.
-Tensors Differentiate(const Function& function, const Tensors& inputs, const at::Tensor& grad) {
-  Tensors leaves;
-  for (const at::Tensor& input : inputs) leaves.push_back(input.detach().requires_grad_());
-  Tensors results = {function(leaves)};
-  results[0].backward(grad);
-  for (const at::Tensor& leaf : leaves) results.push_back(leaf.grad());
-  return results;
-}
-
-// An error may be `ulps` float32 roundings of the largest finite value. Where the exact result is
-// infinite or NaN, ours must be too.
-void ExpectClose(const at::Tensor& ours, const at::Tensor& exact, double ulps) {
-  ASSERT_EQ(ours.sizes(), exact.sizes());
-  if (exact.numel() == 0) return;
-  const double bound = ulps * 0x1p-24 * exact.nan_to_num(0, 0, 0).abs().max().item<double>();
-  EXPECT_TRUE(at::allclose(ours.to(at::kDouble), exact, 0, bound, /*equal_nan=*/true))
-      << "off by " << (ours - exact).abs().max().item<double>() << ", allowed " << bound;
-}
-
-void Check(const Function& function, const Tensors& inputs, double ulps = 16) {
-  PoisonNewBuffers(true);
-  SetThreads(3);
-  Tensors doubles;
-  Tensors strided;
-  for (const at::Tensor& input : inputs) {
-    doubles.push_back(input.to(at::kDouble));
-    strided.push_back(Strided(input));
-  }
-  const at::Tensor grad = Random(function(doubles).sizes());
-  const Tensors exact = Differentiate(function, doubles, grad.to(at::kDouble));
-  const auto portably = [&](const Tensors& arguments, const at::Tensor& output_grad) {
-    const PortableScope scope(RandomAddress{});
-    return Differentiate(function, arguments, output_grad);
-  };
-  const Tensors plain = portably(inputs, grad);
-  const Tensors from_strided = portably(strided, Strided(grad));
-  for (size_t i = 0; i < exact.size(); ++i) {
-    SCOPED_TRACE(testing::Message() << "result " << i << " of shape " << exact[i].sizes());
-    ExpectClose(plain[i], exact[i], ulps);
-    ExpectClose(from_strided[i], plain[i].to(at::kDouble), 0);
-  }
-}
-
-at::Tensor With(const at::Tensor& tensor, int64_t index, double value) {
-  tensor.view(-1)[index].fill_(value);
-  return tensor;
-}
 
 TEST(PortableOps, Products) {
   const Function mm = [](const Tensors& x) { return x[0].mm(x[1]); };
@@ -251,8 +176,8 @@ TEST(PortableOps, AdamWFollowsItsDefinition) {
   at::Tensor v = m.clone();
   for (int step = 0; step < 5; ++step) {
     const at::Tensor grad = With(Random({1001}), 0, 0);
-    ActiveRoutines().adamw(1001, {0.5F, 0.125F, 0.75F, 0.25F, 2, 0x1p-20F, 0.875F, 0.25F},
-                           Data(grad), Data(weight), Data(mean), Data(square));
+    ActiveRoutines().adam(1001, {{0.5F, 0}, 0.125F, 0.75F, 0.25F, 2, 0x1p-20F, 0.875F, 0.25F},
+                          Data(grad), Data(weight), Data(mean), Data(square));
     const at::Tensor g = grad.to(at::kDouble) / 2;
     m = (m * 0.875) + (g * 0.125);
     v = (v * 0.75) + (g * g * 0.25);
@@ -292,7 +217,7 @@ TEST(PortableScope, RefusesByOpTypeAndArgument) {
   EXPECT_THAT(Refusal([&] { x.add(x, 2); }), HasSubstr("aten::add.Tensor with alpha"));
   EXPECT_THAT(Refusal([&] { doubles.mm(doubles); }), HasSubstr("aten::mm on Double"));
   EXPECT_THAT(Refusal([&] { x.to(at::kLong); }), HasSubstr("from floats to integers"));
-  EXPECT_THAT(Refusal([&] { at::gelu(x, "tanh"); }), HasSubstr("tanh"));
+  EXPECT_THAT(Refusal([&] { x.clone().add_(x, 2); }), HasSubstr("aten::add_.Tensor with alpha"));
   EXPECT_THAT(Refusal([&] { at::arange(0.0, 1.0, 0.1); }), HasSubstr("aten::arange"));
   EXPECT_NO_THROW(x.lgamma());  // The scope has ended.
 }
@@ -304,7 +229,7 @@ TEST(PortableScope, RefusesInTheBackwardPassToo) {
 
 TEST(PortableScope, TheDocsListEveryOp) {
   std::stringstream docs;
-  docs << std::ifstream("docs/numerics.md").rdbuf();
+  docs << std::ifstream("docs/ops.md").rdbuf();
   for (const std::string& op : PortableOps()) {
     EXPECT_NE(docs.str().find("`" + op + "`"), std::string::npos) << op;
   }

@@ -212,14 +212,22 @@ cc_library(
 
 cc_test(
     name = "trainer_test",
-    srcs = ["trainer_test.cc"],
+    srcs = [
+        "example_balancer_test.cc",
+        "shard_sum_test.cc",
+        "trainer_test.cc",
+    ],
     deps = [
+        ":example_balancer",
         ":example_shuffle",
         ":sample",
+        ":shard_sum",
+        ":state",
         ":trainer",
         "//base:registry",
         "//data:generated_text",
         "//models:gpt",
+        "//numerics:random",
         "//pipeline/spec",
         "//third_party:gtest",
     ],

@@ -1,5 +1,6 @@
 #include "pipeline/train/trainer.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <memory>
@@ -12,14 +13,19 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "pipeline/spec/spec.h"
+#include "pipeline/train/example_shuffle.h"
 #include "pipeline/train/sample.h"
+#include "pipeline/train/state.h"
 
 namespace verbatim {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::FloatNear;
 using ::testing::HasSubstr;
+using ::testing::Pointwise;
 using ::testing::StartsWith;
+using ::testing::UnorderedElementsAreArray;
 
 constexpr std::string_view kSpec = R"pb(
   seed: 0
@@ -68,24 +74,128 @@ TEST(Plan, TheRateFollowsHalfACosineByEpoch) {
   }
 }
 
-TEST(Plan, AnEpochTakesNoExampleTwiceAndTheNextIsShuffledAnew) {
-  const Prepared run({"training.steps_per_epoch=0", "training.shards=2"});
-  const Plan& plan = run.trainer().plan();
-  ASSERT_EQ(plan.steps_per_epoch(), 391 / 6);
-  std::set<int64_t> seen;
+TEST(Plan, OneCycleRisesAndFallsAfterAnyWarmUp) {
+  const auto rates = [](const std::string& schedule, int warmup) {
+    const Prepared run({"training={steps: 100 batch_size: 6}", "optimizer.schedule=" + schedule,
+                        "optimizer.rise_fraction=0.05",
+                        absl::StrCat("optimizer.warmup_steps=", warmup)});
+    std::vector<float> shares;
+    for (const int step : {1, 2, 5, 24, 100})
+      shares.push_back(run.trainer().plan().LearningRate(step) / 0.01);
+    return shares;
+  };
+  const auto near = [](const std::vector<float>& values) {
+    return Pointwise(FloatNear(1e-4F), values);
+  };
+  EXPECT_THAT(rates("ONE_CYCLE", 0), near({0.01F, 0.15498F, 1, 0.91406F, 0.1F}));
+  EXPECT_THAT(rates("ONE_CYCLE_LINEAR", 0), near({0.01F, 0.2575F, 1, 0.82F, 0.1F}));
+  EXPECT_THAT(rates("CONSTANT", 10), near({0.1F, 0.2F, 0.5F, 1, 1}));
+}
+
+// The examples of one shard over one epoch.
+std::vector<int64_t> EpochOfShard(const Plan& plan, int64_t epoch, int64_t shard) {
+  ExampleShuffle shuffle(plan);
+  std::vector<int64_t> all;
   for (int64_t step = 1; step <= plan.steps_per_epoch(); ++step) {
-    for (const int64_t shard : {0, 1}) {
-      for (const int64_t example : plan.TrainingExamples(step, shard)) seen.insert(example);
-    }
+    for (const int64_t example :
+         shuffle.Examples(((epoch - 1) * plan.steps_per_epoch()) + step, shard))
+      all.push_back(example);
   }
-  EXPECT_EQ(seen.size(), 390);
-  EXPECT_NE(plan.TrainingExamples(1, 0), plan.TrainingExamples(plan.steps_per_epoch() + 1, 0));
+  return all;
+}
+
+TEST(Shuffle, AnEpochTakesNoExampleTwiceAndTheNextIsShuffledAnew) {
+  for (const bool partial : {false, true}) {
+    const Prepared run({"training={epochs: 2 batch_size: 8 shards: 2}",
+                        absl::StrCat("training.keep_partial_batch=", partial ? "true" : "false")});
+    const Plan& plan = run.trainer().plan();
+    std::multiset<int64_t> seen;
+    for (const int64_t shard : {0, 1}) {
+      for (const int64_t example : EpochOfShard(plan, 1, shard)) seen.insert(example);
+    }
+    EXPECT_EQ(seen.size(), partial ? 391 : 384);
+    EXPECT_EQ(std::ranges::adjacent_find(seen), seen.end());
+    EXPECT_NE(EpochOfShard(plan, 1, 0), EpochOfShard(plan, 2, 0));
+  }
+}
+
+TEST(Shuffle, UnderDRrEachShardShufflesItsOwnExamplesInItsOwnWay) {
+  const Prepared run({"training={epochs: 2 batch_size: 6 shards: 2 ordering: D_RR}"});
+  const Plan& plan = run.trainer().plan();
+  ASSERT_EQ(plan.steps_per_epoch(), 64);  // 65 batches, rounded down to even.
+  std::vector<int64_t> second = EpochOfShard(plan, 1, 1);
+  for (int64_t& example : second) example -= 192;
+  EXPECT_NE(second, EpochOfShard(plan, 1, 0));
+  EXPECT_THAT(second, UnorderedElementsAreArray(EpochOfShard(plan, 2, 0)));
+  EXPECT_EQ(std::ranges::max(second), 191);
 }
 
 TEST(Plan, ValidatesOnASpreadSampleAndAtTheEndOnEverything) {
-  const Prepared run;
-  EXPECT_THAT(run.trainer().plan().ValidationExamples(3), ElementsAre(0, 3, 6, 9));
-  EXPECT_EQ(run.trainer().plan().ValidationExamples(12).size(), 12);
+  const Prepared run({"validation.every_steps=5"});
+  const Plan& plan = run.trainer().plan();
+  EXPECT_TRUE(plan.ValidatesAfter(5) && !plan.ValidatesAfter(6) && plan.ValidatesAfter(12));
+  EXPECT_THAT(plan.ValidationExamples(5, Split::kValidation), ElementsAre(0, 3, 6, 9));
+  EXPECT_EQ(plan.ValidationExamples(12, Split::kValidation).size(), 12);
+}
+
+TEST(Trainer, EveryOrderingResumesExactlyAndTakesItsOwnCourse) {
+  std::set<std::string> ends;
+  for (const char* ordering : {"RESHUFFLE", "D_RR", "CD_GRAB", "PAIR_BALANCE", "GRAB"}) {
+    const std::vector<std::string> overrides = {
+        absl::StrCat("training={steps: 17 batch_size: 64 shards: 2 ordering: ", ordering, "}")};
+    const Prepared whole(overrides);
+    const Prepared resumed(overrides);
+    while (whole.trainer().steps_done() < 9) ASSERT_EQ(whole.trainer().Step({}), absl::OkStatus());
+    ASSERT_EQ(resumed.trainer().Restore(whole.trainer().State(), whole.trainer().curve()),
+              absl::OkStatus());
+    ASSERT_EQ(whole.Finish(), absl::OkStatus());
+    ASSERT_EQ(resumed.Finish(), absl::OkStatus());
+    EXPECT_EQ(resumed.trainer().StateDigest(), whole.trainer().StateDigest()) << ordering;
+    ends.insert(DigestOfArrays(whole.trainer().Weights()));
+  }
+  EXPECT_EQ(ends.size(), 5);
+}
+
+TEST(Trainer, KeepsTheBestWeightsThroughAResume) {
+  // The loss falls, so its highest is an early one.
+  const std::vector<std::string> overrides = {"validation={keep_best {highest: 'loss'}}"};
+  const Prepared run(overrides);
+  const Prepared resumed(overrides);
+  std::string after_first_epoch;
+  while (run.trainer().steps_done() < 7) {
+    ASSERT_EQ(run.trainer().Step({}), absl::OkStatus());
+    if (run.trainer().steps_done() == 3)
+      after_first_epoch = DigestOfArrays(run.trainer().Weights());
+  }
+  ASSERT_EQ(resumed.trainer().Restore(run.trainer().State(), run.trainer().curve()),
+            absl::OkStatus());
+  ASSERT_EQ(resumed.Finish(), absl::OkStatus());
+  EXPECT_EQ(DigestOfArrays(resumed.trainer().Weights()), after_first_epoch);
+
+  const Prepared lowest({"validation={keep_best {lowest: 'loss'}}"});
+  const Prepared last;
+  ASSERT_EQ(lowest.Finish(), absl::OkStatus());
+  ASSERT_EQ(last.Finish(), absl::OkStatus());
+  EXPECT_EQ(DigestOfArrays(lowest.trainer().Weights()), DigestOfArrays(last.trainer().Weights()));
+}
+
+TEST(Trainer, StartsFromOtherWeightsExceptWhereToldNotTo) {
+  const Prepared source;
+  ASSERT_EQ(source.Finish(), absl::OkStatus());
+  const Arrays weights = source.trainer().Weights();
+  Prepared longer({"model.gpt.positions=9"});
+  const Arrays fresh = longer.trainer().Weights();
+  const auto start = [&] {
+    return Trainer::Create(longer.spec, *longer.dataset, {.start_weights = &weights});
+  };
+  longer.spec.mutable_start_from()->set_result(std::string(64, '0'));
+  EXPECT_THAT(start().status().message(), HasSubstr("positions.weight of shape [9, 8]"));
+  longer.spec.mutable_start_from()->add_except("pos*");
+  const auto started = start().value();
+  EXPECT_EQ(started->Weights().at("tokens.weight").bytes, weights.at("tokens.weight").bytes);
+  EXPECT_EQ(started->Weights().at("positions.weight").bytes, fresh.at("positions.weight").bytes);
+  longer.spec.mutable_start_from()->add_except("head.*");
+  EXPECT_THAT(start().status().message(), HasSubstr("\"head.*\" of start_from.except matches no"));
 }
 
 TEST(Trainer, ShardsChangeOnlyTheRounding) {
@@ -112,6 +222,12 @@ TEST(Trainer, ASpecThatDoesNotFitIsRefusedByField) {
   EXPECT_THAT(refusal({"training.shards=4"}), StartsWith("training.shards is 4"));
   EXPECT_THAT(refusal({"training.batch_size=392"}), HasSubstr("only 391 training examples"));
   EXPECT_THAT(refusal({"training.steps_per_epoch=66"}), HasSubstr("only 65 batches"));
+  EXPECT_THAT(refusal({"training.ordering=CD_GRAB"}), HasSubstr("training.steps_per_epoch to 0"));
+  EXPECT_THAT(refusal({"training={epochs: 1 batch_size: 6 shards: 2 ordering: CD_GRAB}"}),
+              HasSubstr("in pairs"));
+  EXPECT_THAT(refusal({"optimizer.decay_group={parameters: '*.wieght' weight_decay: 0}"}),
+              HasSubstr("matches no parameter"));
+  EXPECT_THAT(refusal({"validation.keep_best.lowest=loss"}), HasSubstr("sample_size to 0"));
   EXPECT_THAT(refusal({"model.gpt.heads=3"}), StartsWith("model.gpt.heads is 3"));
   EXPECT_THAT(refusal({"model.gpt.positions=7"}), StartsWith("model.gpt.positions is 7"));
   EXPECT_THAT(refusal({"target.metric=auc", "target.at_least=1"}), HasSubstr("loss, accuracy"));

@@ -2,13 +2,23 @@ load("@rules_cc//cc:defs.bzl", "cc_test")
 
 cc_test(
     name = "float64_test",
-    srcs = ["float64_test.cc"],
+    srcs = [
+        "float64_test.cc",
+        "stock_model.cc",
+        "stock_model.h",
+    ],
+    features = ["libtorch_headers"],
     deps = [
         "//base:extension",
         "//base:registry",
         "//experiments:catalogue",
         "//golden:fresh_run",
+        "//models:dlrm_proto",
+        "//models:gpt_proto",
+        "//models:hashed_row",
         "//models:learner",
+        "//models:self_attention",
+        "//models:sinusoids",
         "//third_party:gtest",
     ],
 )

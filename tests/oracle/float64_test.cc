@@ -1,201 +1,253 @@
 // Reproducibly wrong is still wrong. Every experiment's model runs a second time in stock LibTorch,
 // in float64 and from the same initial weights, and must agree within float32's rounding.
-#include <torch/library.h>
-#include <torch/optim/adamw.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "base/extension.h"
-#include "base/registry.h"
 #include "golden/fresh_run.h"
 #include "gtest/gtest.h"
-#include "models/learner.h"
-#include "models/network.h"
+#include "models/dlrm.pb.h"
+#include "models/gpt.pb.h"
+#include "models/hashed_row.h"
+#include "models/self_attention.h"
+#include "models/sinusoids.h"
 #include "numerics/buffer.h"
 #include "pipeline/catalogue/catalogue.h"
+#include "tests/oracle/stock_model.h"
 
 namespace verbatim {
 namespace {
 
-at::Tensor Doubles(const Array& array) { return AsBatch({{"", array}}).at("").to(at::kDouble); }
+bool IsMini(const std::string& name) { return absl::EndsWith(name, "_mini"); }
 
-// Stock LibTorch would draw other dropout masks, so in this program it draws Verbatim's.
-numerics::RandomAddress next_mask;
-
-at::Tensor& DrawMask(at::Tensor& mask, double probability,
-                     std::optional<at::Generator> /*generator*/) {  // NOLINT: the op's signature.
-  std::vector<float> values(mask.numel());
-  numerics::RandomStream(next_mask).FillBernoulli(probability, values);
-  ++next_mask.draw;
-  return mask.copy_(Doubles(Array::Of(values, mask.sizes().vec())));
-}
-
-TORCH_LIBRARY_IMPL(aten, CPU, library) { library.impl("bernoulli_.float", DrawMask); }
-
+// The twins, and those that have one of their own: a subset has its full experiment's model.
 std::vector<std::string> Experiments() {
   std::vector<std::string> names;
-  for (const auto& [name, text] : BuiltIn().experiments) names.push_back(name);
+  for (const auto& [name, text] : BuiltIn().experiments) {
+    if (IsMini(name) || BuiltIn().experiments.contains(name + "_mini")) names.push_back(name);
+  }
   return names;
 }
 
 std::vector<std::string> LanguageModels() {
   std::vector<std::string> names = Experiments();
   std::erase_if(names, [](const std::string& name) {
-    return !absl::EndsWith(name, "_mini") ||
-           FreshRun::Start(BuiltInSpec(name).value())->dataset->tokenizer() == nullptr;
+    return !IsMini(name) ||
+           FreshRun::Start(BuiltInSpec(name).value())->dataset->shape().vocabulary == 0;
   });
   return names;
 }
+
+// The model at its real size, on a few of its twin's examples, which need no files.
+Experiment OnTwinsData(const std::string& name) {
+  Experiment spec = BuiltInSpec(name).value();
+  *spec.mutable_data() = BuiltInSpec(name + "_mini")->data();
+  spec.mutable_training()->set_batch_size(4);
+  spec.mutable_training()->set_shards(1);
+  spec.mutable_training()->clear_steps_per_epoch();
+  // Two would take gigabytes in float64. They keep their widths.
+  Model& model = *spec.mutable_model();
+  if (model.GetExtension(dlrm).has_hashed_table())
+    model.MutableExtension(dlrm)->mutable_hashed_table()->set_rows(5000);
+  if (model.GetExtension(gpt).layers() > 6) model.MutableExtension(gpt)->set_layers(1);
+  return spec;
+}
+
+// Keeps the batches that the trainer asks for.
+class Tapped : public Dataset {
+ public:
+  explicit Tapped(const Dataset& dataset) : dataset_(dataset) {}
+  DataShape shape() const override { return dataset_.shape(); }
+  int64_t size(Split split) const override { return dataset_.size(split); }
+  Arrays Batch(Split split, std::span<const int64_t> examples) const override {
+    return dataset_.Batch(split, examples);
+  }
+  Arrays TrainingBatch(std::span<const int64_t> examples, uint64_t seed,
+                       int64_t epoch) const override {
+    return batches.emplace_back(dataset_.TrainingBatch(examples, seed, epoch));
+  }
+
+  mutable std::vector<Arrays> batches;
+
+ private:
+  const Dataset& dataset_;
+};
+
+double Norm(const at::Tensor& tensor) { return tensor.norm().item<double>(); }
 
 class Float64 : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     numerics::PoisonNewBuffers(true);
-    Experiment spec = BuiltInSpec(GetParam()).value();
-    if (!IsMini()) {
-      // The model at its real size, on two of its twin's examples, which need no files.
-      *spec.mutable_data() = BuiltInSpec(GetParam() + "_mini")->data();
-      spec.mutable_training()->set_batch_size(2);
-      spec.mutable_training()->set_shards(1);
-    }
-    run_ = FreshRun::Start(spec).value();
-    stock_ = Registry<ModelFamily>::Find(ChosenExtension(spec.model()))
-                 ->create(spec.model(), run_.dataset->shape())
-                 .value();
-    stock_->to(at::kDouble);
-    const Arrays weights = run_.trainer->Weights();
-    for (const auto& parameter : stock_->named_parameters()) {
-      parameter->detach().copy_(Doubles(weights.at(parameter.key())));
-    }
+    run_ = FreshRun::Start(IsMini(GetParam()) ? BuiltInSpec(GetParam()).value()
+                                              : OnTwinsData(GetParam()))
+               .value();
+    learner_ =
+        Learner::Create(run_.spec.model(), run_.dataset->shape(), run_.spec.seed(), 2).value();
+    stock_.emplace(run_.spec, run_.dataset->shape(), *learner_);
   }
 
-  static bool IsMini() { return absl::EndsWith(GetParam(), "_mini"); }
-
-  Arrays Shard(int64_t step, int64_t shard) const {
-    return run_.dataset->Batch(Split::kTrain, run_.trainer->plan().TrainingExamples(step, shard));
-  }
-
-  numerics::RandomAddress Address(int64_t step, int64_t shard) const {
-    return {run_.spec.seed(), numerics::Purpose::kTraining, static_cast<uint64_t>(step),
-            static_cast<uint64_t>(shard)};
-  }
-
-  // Adds the shard's gradient to the stock model's.
-  Loss StockBackward(int64_t step, int64_t shard) const {
-    const Arrays arrays = Shard(step, shard);
-    next_mask = Address(step, shard);
-    Batch batch = AsBatch(arrays);
-    for (auto& [name, tensor] : batch) {
-      if (tensor.is_floating_point()) tensor = tensor.to(at::kDouble);
-    }
-    Loss loss = stock_->TrainingLoss(batch);
-    loss.sum.backward();
-    return loss;
+  Arrays Examples(const std::vector<int64_t>& numbers) const {
+    return run_.dataset->Batch(Split::kTrain, numbers);
   }
 
   FreshRun run_;
-  std::shared_ptr<Network> stock_;
+  std::optional<Learner> learner_;
+  std::optional<StockModel> stock_;
 };
 
 TEST_P(Float64, LossAndGradients) {
-  Learner learner =
-      Learner::Create(run_.spec.model(), run_.dataset->shape(), run_.spec.seed(), 2).value();
-  const Gradient ours = learner.Differentiate(Shard(1, 0), Address(1, 0)).value();
-  const Loss exact = StockBackward(1, 0);
+  const numerics::RandomAddress address = {1, numerics::Purpose::kTraining};
+  const Arrays batch = Examples({0, 11, 22, 33, 44, 55});
+  const Gradient ours = learner_->Differentiate(batch, address).value();
+  const Loss exact = stock_->LossOf(batch, address);
+  exact.sum.backward();
   EXPECT_EQ(ours.terms, exact.terms);
   EXPECT_NEAR(ours.loss_sum, exact.sum.item<double>(), 1e-6 * ours.loss_sum);
-  const auto parameters = stock_->parameters();
-  ASSERT_EQ(parameters.size(), ours.by_parameter.size());
+  ASSERT_EQ(stock_->network().parameters().size(), ours.by_parameter.size() + ours.by_table.size());
+
   double worst = 0;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    const at::Tensor grad = parameters[i].grad().flatten();
-    const at::Tensor error =
-        Doubles(Array::View<float>(ours.by_parameter[i], {grad.numel()})) - grad;
-    const double relative = error.norm().item<double>() / grad.norm().item<double>();
-    EXPECT_LT(relative, 5e-6) << learner.parameters()[i].name;
+  const auto compare = [&](const std::string& name, const at::Tensor& actual) {
+    const at::Tensor expected = stock_->GradientOf(name);
+    // A bias before a batch norm has no gradient at all, so it is set against the whole model's.
+    const double whole = Norm(ours) * static_cast<double>(ours.terms);
+    const double relative =
+        Norm(actual - expected) / (Norm(expected) < 1e-9 * whole ? whole : Norm(expected));
+    // Each batch norm of a few values magnifies the roundings before it.
+    EXPECT_LT(relative, learner_->has_batch_statistics() ? 2e-4 : 5e-6) << name;
     worst = std::max(worst, relative);
+  };
+  for (size_t i = 0; i < ours.by_parameter.size(); ++i)
+    compare(learner_->parameters()[i].name, Doubles(ours.by_parameter[i]));
+  for (size_t i = 0; i < ours.by_table.size(); ++i) {
+    const Parameter& table = learner_->tables()[i];
+    const at::Tensor dense = at::zeros(table.shape, at::kDouble);
+    dense.index_copy_(0, at::tensor(ours.by_table[i].rows),
+                      Doubles(ours.by_table[i].values).view({-1, table.shape[1]}));
+    compare(table.name, dense.flatten());
   }
   RecordProperty("worst_relative_error", testing::PrintToString(worst));
 }
 
-// The whole loop: shards, clipping, the schedule and LibTorch's own AdamW.
-TEST_P(Float64, TheCurve) {
-  const Optimizer& config = run_.spec.optimizer();
-  torch::optim::AdamW optimizer(stock_->parameters(),
-                                torch::optim::AdamWOptions()
-                                    .betas({config.adamw().beta1(), config.adamw().beta2()})
-                                    .eps(config.adamw().epsilon())
-                                    .weight_decay(config.adamw().weight_decay()));
-  const Plan& plan = run_.trainer->plan();
-  for (int64_t step = 1; step <= (IsMini() ? plan.steps_per_epoch() + 5 : 3); ++step) {
-    optimizer.zero_grad();
-    double loss = 0;
-    double terms = 0;
-    for (int shard = 0; shard < run_.spec.training().shards(); ++shard) {
-      const Loss part = StockBackward(step, shard);
-      loss += part.sum.item<double>();
-      terms += static_cast<double>(part.terms);
-    }
-    double squares = 0;
-    for (const at::Tensor& p : stock_->parameters()) {
-      squares += p.mutable_grad().div_(terms).square().sum().item<double>();
-    }
-    const double norm = std::sqrt(squares);
-    if (config.clip_norm() > 0 && norm > config.clip_norm()) {
-      for (const at::Tensor& p : stock_->parameters()) p.grad().mul_(config.clip_norm() / norm);
-    }
-    optimizer.param_groups()[0].options().set_lr(plan.LearningRate(step));
-    optimizer.step();
+class Twin : public Float64 {};
 
-    ASSERT_EQ(run_.trainer->Step({}), absl::OkStatus());
-    const StepRecord& ours = *run_.trainer->curve().step().rbegin();
-    ASSERT_NEAR(ours.loss(), loss / terms, 1e-5 * ours.loss()) << "step " << step;
-    ASSERT_NEAR(ours.grad_norm(), norm, 1e-4 * norm) << "step " << step;
+// The whole loop: shards, clipping, the schedule, the optimiser and the running statistics.
+TEST_P(Twin, TheCurve) {
+  const Tapped data(*run_.dataset);
+  const auto trainer = Trainer::Create(run_.spec, data).value();
+  // With batch norm, one ReLU that flips on a rounding soon takes the two runs apart.
+  const bool has_statistics = learner_->has_batch_statistics();
+  for (int64_t step = 1; step <= (has_statistics ? 8 : trainer->plan().steps_per_epoch() + 5);
+       ++step) {
+    data.batches.clear();
+    ASSERT_EQ(trainer->Step({}), absl::OkStatus());
+    const auto exact = stock_->Step(step, data.batches, trainer->plan().LearningRate(step));
+    const StepRecord& ours = *trainer->curve().step().rbegin();
+    ASSERT_NEAR(ours.loss(), exact.loss, 1e-5 * exact.loss) << "step " << step;
+    ASSERT_NEAR(ours.grad_norm(), exact.norm, 1e-4 * exact.norm) << "step " << step;
   }
+  const Arrays weights = trainer->Weights();
+  for (const auto& buffer : stock_->network().named_buffers()) {
+    // A running mean follows any bias before it, which only roundings move.
+    if (!buffer.key().ends_with("running_var")) continue;
+    EXPECT_LT(Norm(Doubles(weights.at(buffer.key()).values<float>()) - *buffer),
+              1e-5 * Norm(*buffer))
+        << buffer.key();
+  }
+}
+
+class WithoutBatchEffects : public Float64 {};
+
+TEST_P(WithoutBatchEffects, EachExamplesGradientIsThatOfABatchOfOne) {
+  std::vector<float> rows;
+  ASSERT_TRUE(learner_->Differentiate(Examples({5, 40, 77}), {}, &rows).ok());
+  ASSERT_EQ(rows.size(), 3 * learner_->parameter_count());
+  stock_->LossOf(Examples({40}), {}).sum.backward();
+  std::vector<at::Tensor> parts;
+  for (const auto group : {learner_->parameters(), learner_->tables()}) {
+    for (const Parameter& parameter : group) parts.push_back(stock_->GradientOf(parameter.name));
+  }
+  const at::Tensor exact = at::cat(parts);
+  EXPECT_LT(Norm(Doubles(rows).view({3, -1})[1] - exact), 5e-6 * Norm(exact));
 }
 
 class Causal : public Float64 {};
 
 TEST_P(Causal, NoScoreDependsOnALaterToken) {
-  stock_->eval();
-  const Arrays arrays = Shard(1, 0);
+  Network& network = stock_->network();
+  network.eval();
+  const Arrays arrays = Examples({3, 50});
   const at::Tensor tokens = AsBatch(arrays).at("tokens").clone();
-  const at::Tensor before = stock_->NextTokenScores(tokens);
+  const at::Tensor before = network.NextTokenScores(tokens);
   const int64_t middle = tokens.size(1) / 2;
   tokens.select(1, middle).add_(1);
-  const at::Tensor after = stock_->NextTokenScores(tokens);
-  EXPECT_TRUE(before.slice(1, 0, middle).equal(after.slice(1, 0, middle)));
-  EXPECT_FALSE(before.select(1, -1).equal(after.select(1, -1)));
+  const at::Tensor change = (network.NextTokenScores(tokens) - before).abs();
+  // Stock products round by their shapes, and an expert's shape follows all tokens.
+  EXPECT_LT(change.slice(1, 0, middle).max().item<double>(), 1e-13);
+  EXPECT_GT(change.select(1, -1).max().item<double>(), 1e-6);
 }
 
-INSTANTIATE_TEST_SUITE_P(Every, Float64, testing::ValuesIn(Experiments()),
-                         [](const auto& info) { return info.param; });
+std::vector<std::string> Twins() {
+  std::vector<std::string> names = Experiments();
+  std::erase_if(names, std::not_fn(IsMini));
+  return names;
+}
 
-INSTANTIATE_TEST_SUITE_P(Every, Causal, testing::ValuesIn(LanguageModels()),
-                         [](const auto& info) { return info.param; });
+const auto kByName = [](const auto& info) { return info.param; };
+INSTANTIATE_TEST_SUITE_P(Every, Float64, testing::ValuesIn(Experiments()), kByName);
+INSTANTIATE_TEST_SUITE_P(Every, Twin, testing::ValuesIn(Twins()), kByName);
+INSTANTIATE_TEST_SUITE_P(Some, WithoutBatchEffects,
+                         testing::Values("hmda_cdgrab_mini", "micro_dlrm_dram_1m_mini",
+                                         "nano_moe_12m_mini"),
+                         kByName);
+INSTANTIATE_TEST_SUITE_P(Every, Causal, testing::ValuesIn(LanguageModels()), kByName);
 
-size_t CountParameters(const char* experiment, const DataShape& data) {
-  const Learner learner = Learner::Create(BuiltInSpec(experiment)->model(), data, 0, 1).value();
-  size_t count = 0;
-  for (const Parameter& parameter : learner.parameters()) count += parameter.values.size();
-  return count;
+TEST(Rotary, TurnsPairIByPositionTimesItsFrequency) {
+  const at::Tensor x = at::randn({2, 9, 3, 8}, at::kDouble);
+  const at::Tensor angles = at::outer(at::arange(9, at::kDouble),
+                                      at::pow(10000, at::arange(4, at::kDouble) * (-2.0 / 8)));
+  const at::Tensor turns = at::polar(at::ones_like(angles), angles).unsqueeze(1);
+  const at::Tensor exact =
+      at::view_as_real(at::view_as_complex(x.unflatten(-1, {4, 2})) * turns).flatten(-2);
+  EXPECT_LT(Norm(Rotate(x, Sinusoids(12, 4)) - exact), 1e-7 * Norm(exact));
+}
+
+TEST(HashedRow, IsAsPublished) {
+  EXPECT_EQ(HashedRow(0, 0xA5A5A5A5, 2'000'000), 453'945);
+  EXPECT_EQ(HashedRow(0, 0x5A5A5A5A, 2'000'000), 1'680'318);
+  EXPECT_EQ(HashedRow(0, 0xC3C3C3C3, 2'000'000), 1'367'505);
+}
+
+int64_t CountParameters(const char* experiment, const DataShape& data) {
+  return Learner::CountParameters(BuiltInSpec(experiment)->model(), data).value();
 }
 
 TEST(Parameters, AreAsManyAsPublished) {
-  EXPECT_EQ(CountParameters("nanogpt_12m", {.vocabulary = 128, .context = 64}), 11'089'920);
+  numerics::PoisonNewBuffers(false);
+  const DataShape text = {.vocabulary = 128, .context = 64};
+  const DataShape cifar = {.height = 32, .width = 32, .channels = 3, .classes = 100};
+  const DataShape ratings = {.numbers = 16, .categories = {943, 1682, 21}, .classes = 2};
+  EXPECT_EQ(CountParameters("nanogpt_12m", text), 11'089'920);
+  EXPECT_EQ(CountParameters("nano_moe_12m", text), 4'530'432);
+  EXPECT_EQ(CountParameters("gpt_base", {.vocabulary = 50'304, .context = 512}), 202'531'840);
+  EXPECT_EQ(CountParameters("resnet18", cifar), 11'220'132);
+  EXPECT_EQ(CountParameters("mobilenetv2", cifar), 2'351'972);
+  EXPECT_EQ(CountParameters("shufflenetv2", cifar), 1'360'896);
+  EXPECT_EQ(CountParameters("micro_diffusion_32px", cifar), 1'964'355);
+  EXPECT_EQ(
+      CountParameters("dscnn_kws", {.height = 40, .width = 101, .channels = 1, .classes = 12}),
+      19'932);
   EXPECT_EQ(
       CountParameters("anomaly_ae", {.height = 28, .width = 28, .channels = 1, .classes = 10}),
       302'872);
-  EXPECT_EQ(CountParameters("micro_dlrm_1m",
-                            {.numbers = 16, .categories = {943, 1682, 21}, .classes = 2}),
-            22'977);
+  EXPECT_EQ(CountParameters("micro_dlrm_1m", ratings), 22'977);
+  EXPECT_EQ(CountParameters("micro_dlrm_dram_1m", ratings), 512'025'617);
 }
 
 }  // namespace

@@ -1,0 +1,100 @@
+// Checks an op, forward and backward, against stock LibTorch in float64, and that strides change no
+// bit.
+#ifndef VERBATIM_NUMERICS_TORCH_OP_CHECK_H_
+#define VERBATIM_NUMERICS_TORCH_OP_CHECK_H_
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/allclose.h>
+#include <ATen/ops/empty.h>
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "numerics/buffer.h"
+#include "numerics/runtime.h"
+#include "numerics/torch/op_call.h"
+#include "numerics/torch/portable_scope.h"
+
+namespace verbatim::numerics {
+
+using Tensors = std::vector<at::Tensor>;
+using Function = std::function<at::Tensor(const Tensors&)>;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+inline at::Tensor Random(at::IntArrayRef shape, float range = 2) {
+  static uint32_t draw = 0;
+  at::Tensor tensor = at::empty(shape);
+  RandomStream({.draw = ++draw}).FillUniform(-range, range, Values(tensor));
+  return tensor;
+}
+
+inline at::Tensor Indices(at::IntArrayRef shape, int64_t bound) {
+  return Random(shape, 1).abs().mul(bound).to(at::kLong).clamp_max(bound - 1);
+}
+
+// The same values, with no stride of one.
+inline at::Tensor Strided(const at::Tensor& tensor) {
+  if (tensor.dim() == 0) return tensor.clone();
+  std::vector<int64_t> shape = tensor.transpose(0, -1).sizes().vec();
+  shape.push_back(2);
+  return tensor.new_empty(shape).select(-1, 1).transpose(0, -1).copy_(tensor);
+}
+
+// The output, then the gradient of each input.
+inline Tensors Differentiate(const Function& function, const Tensors& inputs,
+                             const at::Tensor& grad) {
+  Tensors leaves;
+  for (const at::Tensor& input : inputs) leaves.push_back(input.detach().requires_grad_());
+  Tensors results = {function(leaves)};
+  results[0].backward(grad);
+  for (const at::Tensor& leaf : leaves) results.push_back(leaf.grad());
+  return results;
+}
+
+// An error may be `ulps` float32 roundings of the largest finite value. Where the exact result is
+// infinite or NaN, ours must be too.
+inline void ExpectClose(const at::Tensor& ours, const at::Tensor& exact, double ulps) {
+  ASSERT_EQ(ours.sizes(), exact.sizes());
+  if (exact.numel() == 0) return;
+  const double bound = ulps * 0x1p-24 * exact.nan_to_num(0, 0, 0).abs().max().item<double>();
+  EXPECT_TRUE(at::allclose(ours.to(at::kDouble), exact, 0, bound, /*equal_nan=*/true))
+      << "off by " << (ours - exact).abs().max().item<double>() << ", allowed " << bound;
+}
+
+inline void Check(const Function& function, const Tensors& inputs, double ulps = 16) {
+  PoisonNewBuffers(true);
+  SetThreads(3);
+  Tensors doubles;
+  Tensors strided;
+  for (const at::Tensor& input : inputs) {
+    doubles.push_back(input.to(at::kDouble));
+    strided.push_back(Strided(input));
+  }
+  const at::Tensor grad = Random(function(doubles).sizes());
+  const Tensors exact = Differentiate(function, doubles, grad.to(at::kDouble));
+  const auto portably = [&](const Tensors& arguments, const at::Tensor& output_grad) {
+    const PortableScope scope(RandomAddress{});
+    return Differentiate(function, arguments, output_grad);
+  };
+  const Tensors plain = portably(inputs, grad);
+  const Tensors from_strided = portably(strided, Strided(grad));
+  for (size_t i = 0; i < exact.size(); ++i) {
+    SCOPED_TRACE(testing::Message() << "result " << i << " of shape " << exact[i].sizes());
+    ExpectClose(plain[i], exact[i], ulps);
+    ExpectClose(from_strided[i], plain[i].to(at::kDouble), 0);
+  }
+}
+
+inline at::Tensor With(const at::Tensor& tensor, int64_t index, double value) {
+  tensor.view(-1)[index].fill_(value);
+  return tensor;
+}
+
+}  // namespace verbatim::numerics
+
+#endif  // VERBATIM_NUMERICS_TORCH_OP_CHECK_H_

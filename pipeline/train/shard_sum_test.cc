@@ -1,0 +1,121 @@
+#include "pipeline/train/shard_sum.h"
+
+#include <bit>
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "numerics/random.h"
+
+namespace verbatim {
+namespace {
+
+struct Mail {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::map<std::pair<int, int>, std::deque<std::string>> queues;
+};
+
+// Ranks as threads. A send waits until it is received, which is the least that a team may offer.
+class ThreadTeam : public Team {
+ public:
+  ThreadTeam(int rank, int size, Mail& mail) : rank_(rank), size_(size), mail_(mail) {}
+
+  int rank() const override { return rank_; }
+  int size() const override { return size_; }
+
+  void Send(int to, std::string_view bytes) override {
+    ++messages;
+    std::unique_lock lock(mail_.mutex);
+    auto& queue = mail_.queues[{rank_, to}];
+    queue.emplace_back(bytes);
+    mail_.changed.notify_all();
+    mail_.changed.wait(lock, [&] { return queue.empty(); });
+  }
+
+  std::string Receive(int from) override {
+    ++messages;
+    std::unique_lock lock(mail_.mutex);
+    auto& queue = mail_.queues[{from, rank_}];
+    mail_.changed.wait(lock, [&] { return !queue.empty(); });
+    std::string bytes = std::move(queue.front());
+    queue.pop_front();
+    mail_.changed.notify_all();
+    return bytes;
+  }
+
+  void Broadcast(std::string& bytes) override {
+    const int before = messages;
+    if (rank_ > 0) bytes = Receive(rank_ - 1);
+    if (rank_ + 1 < size_) Send(rank_ + 1, bytes);
+    messages = before + 1;
+  }
+
+  std::vector<std::string> AllGather(std::string_view /*bytes*/) override {
+    ADD_FAILURE() << "the tree gathers nothing";
+    return {};
+  }
+
+  int messages = 0;
+
+ private:
+  int rank_;
+  int size_;
+  Mail& mail_;
+};
+
+Gradient ShardGradient(int64_t shard) {
+  const auto values = std::make_shared<std::vector<float>>(101);
+  numerics::RandomStream({.item = static_cast<uint64_t>(shard)}).FillNormal(0, 1, *values);
+  const std::vector<float> some(values->begin(), values->begin() + 6);
+  return {(*values)[0], shard + 1, {*values}, {{{shard % 3, 3 + shard}, some}}, some, values};
+}
+
+auto Contents(const Gradient& g) {
+  return std::tuple(g.loss_sum, g.terms,
+                    std::vector(g.by_parameter[0].begin(), g.by_parameter[0].end()),
+                    g.by_table[0].rows, g.by_table[0].values, g.buffer_changes);
+}
+
+TEST(SumShards, FollowsTheDocumentedTree) {
+  const Gradient sum = SumShards(7, nullptr, nullptr, ShardGradient).value();
+  for (size_t i = 0; i < 101; ++i) {
+    const auto g = [&](int64_t shard) { return ShardGradient(shard).by_parameter[0][i]; };
+    EXPECT_EQ(sum.by_parameter[0][i], ((g(0) + g(1)) + (g(2) + g(3))) + ((g(4) + g(5)) + g(6)));
+  }
+}
+
+TEST(SumShards, AnyNumberOfRanksGivesTheBitsOfOneInFewMessages) {
+  for (const int shards : {1, 2, 3, 4, 5, 7, 12, 33}) {
+    const auto alone = Contents(SumShards(shards, nullptr, nullptr, ShardGradient).value());
+    for (int ranks = 1; ranks <= std::min(shards, 12); ++ranks) {
+      Mail mail;
+      std::vector<std::jthread> threads;
+      threads.reserve(ranks);
+      for (int rank = 0; rank < ranks; ++rank) {
+        threads.emplace_back([&, rank] {
+          ThreadTeam team(rank, ranks, mail);
+          int64_t next = FirstItemOf(rank, ranks, shards);
+          const auto sum = SumShards(shards, &team, nullptr, [&](int64_t shard) {
+            EXPECT_EQ(shard, next++);
+            return ShardGradient(shard);
+          });
+          EXPECT_EQ(next, FirstItemOf(rank + 1, ranks, shards));
+          EXPECT_EQ(Contents(sum.value()), alone) << ranks << " ranks, " << shards << " shards";
+          EXPECT_LE(team.messages, 2 * std::bit_width<unsigned>(shards));
+        });
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace verbatim
