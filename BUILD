@@ -8,7 +8,6 @@ cc_binary(
     deps = [
         "//experiments:catalogue",
         "//experiments:pins",
-        "//models:mlp",
         "//pipeline/cli:main",
         "//tools:stamp",
     ],

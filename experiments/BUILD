@@ -1,7 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//:defs.bzl", "verbatim_experiment")
 load("//tools:embed.bzl", "pins_library")
-load(":catalogue.bzl", "EXPERIMENTS")
+load(":catalogue.bzl", "EXPERIMENTS", "FOR_OWN_SPECS")
 
 package(default_visibility = ["//:above_experiments"])
 
@@ -28,5 +28,5 @@ pins_library(
 
 cc_library(
     name = "catalogue",
-    deps = [name + "_spec" for name in EXPERIMENTS],
+    deps = [name + "_spec" for name in EXPERIMENTS] + FOR_OWN_SPECS,
 )

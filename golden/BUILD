@@ -24,6 +24,8 @@ constraint_value(
 
 DATA_ENV = {"VERBATIM_DATA_DIR": DATA_DIR.replace("$", "$$")}
 
+GOLDEN_ENV = {"VERBATIM_WITHOUT_GOLDEN": " %s " % " ".join(WITHOUT_GOLDEN)}
+
 # Without its data a golden is reported as SKIPPED, except that at night it runs and fails.
 [verbatim_golden_test(
     name = name,
@@ -99,7 +101,7 @@ cc_test(
     name = "invariance",
     srcs = ["invariance_test.cc"],
     data = glob(["*.textproto"]) + ["//experiments:specs"],
-    env = {"VERBATIM_WITHOUT_GOLDEN": " %s " % " ".join(WITHOUT_GOLDEN)},
+    env = GOLDEN_ENV,
     shard_count = 2,
     deps = [
         ":check",
@@ -113,7 +115,7 @@ cc_test(
 cc_binary(
     name = "record",
     srcs = ["record.cc"],
-    env = DATA_ENV,
+    env = DATA_ENV | GOLDEN_ENV,
     deps = [
         ":fresh_run",
         "//experiments:catalogue",

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/string_view.h"
 #include "absl/time/clock.h"
 #include "base/io/file.h"
 #include "base/status.h"
@@ -65,7 +66,10 @@ int main(int argc, char** argv) {
   }
   std::vector<std::string> names(argv + 1, argv + argc);
   if (names.empty()) {
-    for (const auto& [name, text] : verbatim::BuiltIn().experiments) names.push_back(name);
+    const auto without = absl::NullSafeStringView(std::getenv("VERBATIM_WITHOUT_GOLDEN"));
+    for (const auto& [name, text] : verbatim::BuiltIn().experiments) {
+      if (without.find(" " + name + " ") == std::string::npos) names.push_back(name);
+    }
   }
   int exit_code = 0;
   for (const std::string& name : names) {

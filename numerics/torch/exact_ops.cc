@@ -161,14 +161,15 @@ const bool kComparisons = RegisterPortableOps(
      "lt.Scalar", "lt.Tensor", "max.dim",   "min.dim",   "ne.Scalar",   "ne.Tensor"},
     Stock);
 
-const bool kExtremes = RegisterPortableOps(
-    {"amax", "amin", "clamp", "clamp_max", "clamp_min", "clamp_min.Tensor", "clamp_max.Tensor", "clamp.Tensor", "max", "maximum", "min", "minimum"},
-    Extreme);
+const bool kExtremes =
+    RegisterPortableOps({"amax", "amin", "clamp", "clamp_max", "clamp_min", "clamp_min.Tensor",
+                         "clamp_max.Tensor", "clamp.Tensor", "max", "maximum", "min", "minimum"},
+                        Extreme);
 
-const bool kIntegers =
-    RegisterPortableOps({"bincount", "bitwise_and.Tensor", "bitwise_not", "bitwise_or.Tensor",
-                         "bitwise_xor.Tensor", "floor_divide", "floor_divide.Scalar", "remainder.Scalar", "aminmax", "remainder.Tensor"},
-                        OnIntegers);
+const bool kIntegers = RegisterPortableOps(
+    {"bincount", "bitwise_and.Tensor", "bitwise_not", "bitwise_or.Tensor", "bitwise_xor.Tensor",
+     "floor_divide", "floor_divide.Scalar", "remainder.Scalar", "aminmax", "remainder.Tensor"},
+    OnIntegers);
 
 // cumsum adds one by one, in double.
 const bool kRoundedOnce =

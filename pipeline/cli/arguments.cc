@@ -33,6 +33,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"grid", "FIELD=A,B", "sweep over these values; repeatable"},
     {"help", "", "print this"},
     {"jobs", "N", "train so many of a sweep's runs at once, sharing the threads (default: 1)"},
+    {"images", "N", "how many images to draw (default: 16)"},
     {"json", "", "print a JSON object to a line"},
     {"keep_every", "STEPS", "keep the checkpoints at multiples of this step"},
     {"last", "N", "take the mean of each run's last N validations (default: 1)"},

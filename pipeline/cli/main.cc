@@ -78,9 +78,12 @@ constexpr auto kCommands = std::to_array<Command>({
     {"show", ShowCommand, "EXPERIMENT", "spec json",
      "the hashes, curve and provenance of a run, or its spec", "",
      "show quickstart\nshow quickstart --spec > my.textproto\nshow run.tar --json"},
-    {"sample", SampleCommand, "EXPERIMENT", "prompt tokens temperature seed threads",
-     "text from a finished language model", "The same flags give the same text on every machine.",
-     "sample quickstart\nsample nanogpt_12m --prompt ROMEO: --tokens 200 --seed 1"},
+    {"sample", SampleCommand, "EXPERIMENT", "prompt tokens temperature images out seed threads",
+     "text or images from a finished model",
+     "The same flags give the same sample on every machine. Images go into one PNG grid, named "
+     "by\n--out (default: sample.png).",
+     "sample quickstart\nsample nanogpt_12m --prompt ROMEO: --tokens 200 --seed 1\nsample "
+     "micro_diffusion_32px_10k --images 36 --out grid.png"},
     {"eval", EvalCommand, "EXPERIMENT", "split file out json threads",
      "score a finished run on a split or a new file",
      "--out names a CSV file for each example's prediction. A new table needs no label column.",

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "base/io/file.h"
 #include "base/safetensors.h"
 #include "base/status.h"
 #include "pipeline/cli/commands.h"
@@ -42,6 +43,22 @@ absl::StatusOr<SampleOptions> ReadOptions(const Arguments& flags) {
   return options;
 }
 
+absl::Status WriteImages(const Arguments& flags, const Experiment& spec, const Dataset& dataset,
+                         const Arrays& weights, uint64_t seed) {
+  for (const char* flag : {"prompt", "tokens", "temperature"}) {
+    if (flags.Has(flag))
+      return BadInput("--", flag, " is for text, and this experiment has images");
+  }
+  VERBATIM_ASSIGN_OR_RETURN(const uint64_t count, flags.Count("images", 16, 1, 1024));
+  VERBATIM_ASSIGN_OR_RETURN(const std::string png, SampleImages(spec, dataset, weights,
+                                                                static_cast<int64_t>(count), seed));
+  const std::string path = flags.Text("out", "sample.png");
+  VERBATIM_RETURN_IF_ERROR(WriteFile(path, png));
+  Print(absl::StrCat("Drew ", count, count == 1 ? " image" : " images", " into ", Printable(path),
+                     "\n"));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status SampleCommand(Invocation& call) {
@@ -58,6 +75,11 @@ absl::Status SampleCommand(Invocation& call) {
   VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
   VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data,
                             OpenDataset(subject.spec, *store, call.fetch()));
+  if (data.dataset->shape().channels > 0)
+    return WriteImages(flags, subject.spec, *data.dataset, *weights, options.seed);
+  if (flags.Has("images") || flags.Has("out")) {
+    return BadInput("--images and --out are for models of images; text goes to stdout");
+  }
 
   // A model can emit any character, and a terminal would obey some.
   const bool terminal = isatty(STDOUT_FILENO) != 0;

@@ -32,19 +32,3 @@ cc_test(
         "//third_party:gtest",
     ],
 )
-
-cc_test(
-    name = "schema_test",
-    size = "small",
-    srcs = ["schema_test.cc"],
-    data = [
-        "//docs:spec.md",
-        "//pipeline/spec:frozen_fields.txt",
-    ],
-    deps = [
-        "//experiments:catalogue",
-        "//pipeline/spec:experiment_proto",
-        "//pipeline/spec:schema",
-        "//third_party:gtest",
-    ],
-)

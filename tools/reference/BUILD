@@ -1,0 +1,37 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+cc_library(
+    name = "spec_fields",
+    srcs = ["spec_fields.cc"],
+    hdrs = ["spec_fields.h"],
+    deps = [
+        "//experiments:catalogue",
+        "//pipeline/spec:experiment_proto",
+        "//pipeline/spec:schema",
+    ],
+)
+
+cc_binary(
+    name = "write",
+    srcs = ["write.cc"],
+    deps = [
+        ":spec_fields",
+        "//base:status",
+        "//base/io:file",
+    ],
+)
+
+cc_test(
+    name = "schema_test",
+    size = "small",
+    srcs = ["schema_test.cc"],
+    data = [
+        "//docs:fields.md",
+        "//pipeline/spec:frozen_fields.txt",
+    ],
+    deps = [
+        ":spec_fields",
+        "//base/io:file",
+        "//third_party:gtest",
+    ],
+)
