@@ -6,6 +6,9 @@ cc_binary(
     name = "verbatim",
     visibility = ["//visibility:public"],
     deps = [
+        "//data:readers",
+        "//data/table",
+        "//data/tokens",
         "//experiments:catalogue",
         "//experiments:pins",
         "//pipeline/cli:main",

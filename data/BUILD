@@ -54,6 +54,7 @@ cc_library(
     deps = [
         ":dataset",
         ":splits",
+        ":unicode",
         "//base:array",
         "//base:status",
     ],
@@ -67,6 +68,7 @@ verbatim_component(
         ":character_windows",
         ":dataset",
         ":text_proto",
+        ":unicode",
         "//base:registry",
         "//base:status",
     ],
@@ -232,6 +234,7 @@ cc_test(
     name = "readers_test",
     srcs = [
         "images_test.cc",
+        "own_data_test.cc",
         "readers_test.cc",
         "speech_test.cc",
     ],
@@ -242,7 +245,11 @@ cc_test(
         ":generated_images",
         ":generated_speech",
         ":idx",
+        ":image_folder",
         ":movielens",
+        ":npy",
+        ":numpy",
+        ":picture",
         ":speech_commands",
         ":test_support",
         "//base:sha256",
@@ -257,13 +264,18 @@ cc_test(
 verbatim_fuzz_test(
     name = "readers_fuzz",
     srcs = ["readers_fuzz.cc"],
+    runs = 5000,
     deps = [
+        ":cifar",
         ":dataset",
         ":idx",
+        ":image_folder",
         ":movielens",
+        ":numpy",
+        ":speech_commands",
+        ":test_support",
         ":text",
-        "//base:extension",
-        "//base:registry",
+        "//third_party:archive",
     ],
 )
 
@@ -410,5 +422,110 @@ cc_library(
         "//base:safetensors",
         "//base:status",
         "//third_party:archive",
+        "//third_party:jpeg",
+        "//third_party:png",
+    ],
+)
+
+cc_library(
+    name = "unicode",
+    srcs = ["unicode.cc"],
+    hdrs = ["unicode.h"],
+    deps = ["//third_party:abseil"],
+)
+
+cc_library(
+    name = "picture",
+    srcs = [
+        "jpeg.cc",
+        "jpeg.h",
+        "picture.cc",
+        "png.cc",
+        "png.h",
+    ],
+    hdrs = ["picture.h"],
+    deps = [
+        "//base:status",
+        "//third_party:jpeg",
+        "//third_party:png",
+    ],
+)
+
+verbatim_proto_library(
+    name = "image_folder_proto",
+    src = "image_folder.proto",
+    deps = [
+        ":augmentation_proto",
+        ":data_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "image_folder",
+    srcs = ["image_folder.cc"],
+    part = "verbatim.image_folder",
+    deps = [
+        ":image_folder_proto",
+        ":images",
+        ":picture",
+        "//base:registry",
+        "//base:sha256",
+        "//base:status",
+        "//numerics:parallel",
+    ],
+)
+
+cc_library(
+    name = "npy",
+    srcs = ["npy.cc"],
+    hdrs = ["npy.h"],
+    deps = [
+        ":dataset",
+        ":unpack",
+        "//base:status",
+    ],
+)
+
+verbatim_proto_library(
+    name = "numpy_proto",
+    src = "numpy.proto",
+    deps = [
+        ":augmentation_proto",
+        ":data_proto",
+        "//base:rules_proto",
+    ],
+)
+
+verbatim_component(
+    name = "numpy",
+    srcs = ["numpy.cc"],
+    part = "verbatim.numpy",
+    deps = [
+        ":images",
+        ":npy",
+        ":numpy_proto",
+        "//base:registry",
+        "//base:status",
+        "//data/table:records",
+        "//data/table:table_dataset",
+    ],
+)
+
+# Every reader of this package, so that a spec file can use one that no experiment does.
+cc_library(
+    name = "readers",
+    deps = [
+        ":cifar",
+        ":generated_images",
+        ":generated_ratings",
+        ":generated_speech",
+        ":generated_text",
+        ":idx",
+        ":image_folder",
+        ":movielens",
+        ":numpy",
+        ":speech_commands",
+        ":text",
     ],
 )

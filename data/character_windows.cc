@@ -1,24 +1,35 @@
 #include "data/character_windows.h"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "base/status.h"
+#include "data/unicode.h"
 
 namespace verbatim {
 namespace {
 
-constexpr int64_t kVocabulary = 128;
+constexpr int64_t kAsciiCharacters = 128;
+constexpr int64_t kCodePoints = 0x110000;
+constexpr size_t kMaxVocabulary = 65'536;
 
+template <typename Token>
 class CharacterWindows final : public Dataset, Tokenizer {
  public:
-  CharacterWindows(Array text, int64_t context, const SplitSizes& lengths)
-      : text_(std::move(text)), context_(context), lengths_(lengths) {}
+  CharacterWindows(Array text, std::vector<int64_t> characters, int64_t context,
+                   const SplitSizes& lengths)
+      : text_(std::move(text)),
+        characters_(std::move(characters)),
+        context_(context),
+        lengths_(lengths) {}
 
-  DataShape shape() const override { return {.vocabulary = kVocabulary, .context = context_}; }
+  DataShape shape() const override {
+    return {.vocabulary = std::ssize(characters_), .context = context_};
+  }
 
   int64_t size(Split split) const override {
     if (split == Split::kTrain) return lengths_.train - context_ - 1;
@@ -31,7 +42,7 @@ class CharacterWindows final : public Dataset, Tokenizer {
     for (const int64_t example : examples) {
       const int64_t start =
           split == Split::kTrain ? example : lengths_.start(split) + (example * context_);
-      const auto window = text_.values<uint8_t>().subspan(start, context_ + 1);
+      const auto window = text_.values<Token>().subspan(start, context_ + 1);
       tokens.insert(tokens.end(), window.begin(), window.end() - 1);
       targets.insert(targets.end(), window.begin() + 1, window.end());
     }
@@ -44,24 +55,41 @@ class CharacterWindows final : public Dataset, Tokenizer {
 
   absl::StatusOr<std::vector<int64_t>> Encode(std::string_view text) const override {
     std::vector<int64_t> tokens;
-    for (const unsigned char byte : text) {
-      if (byte >= kVocabulary) {
-        return BadInput("character ", tokens.size() + 1, " is not ASCII, all that the model knows");
+    for (Characters characters(text); !characters.done();) {
+      const auto found = std::ranges::equal_range(characters_, int64_t{characters.Next()});
+      if (found.empty()) {
+        return BadInput("character ", tokens.size() + 1, " is not ",
+                        sizeof(Token) == 1 ? "ASCII" : "among those of the data",
+                        ", all that the model knows");
       }
-      tokens.push_back(byte);
+      tokens.push_back(found.begin() - characters_.begin());
     }
     return tokens;
   }
 
   std::string Decode(std::span<const int64_t> tokens) const override {
-    return {tokens.begin(), tokens.end()};
+    std::string text;
+    for (const int64_t token : tokens) AppendUtf8(characters_.at(token), text);
+    return text;
   }
 
  private:
   Array text_;
+  std::vector<int64_t> characters_;  // Each token's code point.
   int64_t context_;
   SplitSizes lengths_;
 };
+
+template <typename Token>
+absl::StatusOr<std::unique_ptr<Dataset>> Cut(const Array& text, std::vector<int64_t> characters,
+                                             int64_t context, const SplitSizes& lengths) {
+  if (std::ranges::max(text.values<Token>()) >= characters.size() ||
+      !std::ranges::is_sorted(characters) || characters.front() < 0 ||
+      characters.back() >= kCodePoints) {
+    return BadInput("the records hold a token that is no character");
+  }
+  return std::make_unique<CharacterWindows<Token>>(text, std::move(characters), context, lengths);
+}
 
 }  // namespace
 
@@ -70,25 +98,52 @@ Arrays CharacterRecords(std::string_view text) {
       {"tokens", Array::Of(std::vector<uint8_t>(text.begin(), text.end()), {std::ssize(text)})}};
 }
 
+absl::StatusOr<Arrays> OwnCharacterRecords(std::string_view text) {
+  std::vector<uint16_t> token_of(kCodePoints);
+  for (Characters all(text); !all.done();) token_of[all.Next()] = 1;
+  std::vector<int64_t> characters;
+  for (int64_t character = 0; character < kCodePoints; ++character) {
+    if (token_of[character] == 0) continue;
+    token_of[character] = characters.size();
+    characters.push_back(character);
+  }
+  if (characters.size() > kMaxVocabulary) {
+    return BadInput("the text has ", characters.size(), " different characters; the limit is ",
+                    kMaxVocabulary);
+  }
+  std::vector<uint16_t> tokens;
+  for (Characters all(text); !all.done();) tokens.push_back(token_of[all.Next()]);
+  const int64_t length = std::ssize(tokens);
+  return Arrays{{"characters", Array::Of(characters, {std::ssize(characters)})},
+                {"tokens", Array::Of(std::move(tokens), {length})}};
+}
+
 absl::StatusOr<std::unique_ptr<Dataset>> OpenCharacterWindows(const Arrays& records,
                                                               int64_t context,
                                                               const SplitFractions& fractions) {
-  const Array* text = FindArray(records, "tokens", DType::kUint8, 1);
+  const Array* own = FindArray(records, "characters", DType::kInt64, 1);
+  const Array* text =
+      FindArray(records, "tokens", own != nullptr ? DType::kUint16 : DType::kUint8, 1);
   if (text == nullptr) return BadInput("the records hold no text");
   if (text->bytes.empty()) return BadInput("the text is empty");
   VERBATIM_ASSIGN_OR_RETURN(const SplitSizes lengths,
                             CutSplits(text->shape[0], fractions, "characters"));
-  auto windows = std::make_unique<CharacterWindows>(*text, context, lengths);
-  if (windows->size(Split::kTrain) < 1 || windows->size(Split::kValidation) < 1) {
+  if (lengths.train < context + 2 || lengths.validation <= context) {
     return BadInput("the text has ", lengths.train, " characters for training and ",
                     lengths.validation, " for validation, but each needs ", context + 2,
                     "; use more text, a shorter context or another train_fraction");
   }
-  if (lengths.test > 0 && windows->size(Split::kTest) < 1) {
+  if (lengths.test > 0 && lengths.test <= context) {
     return BadInput("the text has ", lengths.test, " characters for testing, but needs ",
                     context + 1, "; use more text, a shorter context or a larger test_fraction");
   }
-  return windows;
+  if (own != nullptr) {
+    const std::span<const int64_t> characters = own->values<int64_t>();
+    return Cut<uint16_t>(*text, {characters.begin(), characters.end()}, context, lengths);
+  }
+  std::vector<int64_t> ascii(kAsciiCharacters);
+  std::iota(ascii.begin(), ascii.end(), 0);
+  return Cut<uint8_t>(*text, std::move(ascii), context, lengths);
 }
 
 }  // namespace verbatim

@@ -1,4 +1,4 @@
-// A text cut into examples for next-character prediction. Each ASCII character is a token.
+// A text cut into examples for next-character prediction. Each character is a token.
 //
 // A training example starts at any character of the first part. Validation examples tile the next
 // without overlap, and test examples the last. A batch holds "tokens" and "targets", the same
@@ -19,6 +19,10 @@ namespace verbatim {
 
 // The records of an ASCII text: one array of bytes, "tokens".
 Arrays CharacterRecords(std::string_view text);
+
+// The records of a valid UTF-8 text: "characters", its different code points in rising order, and
+// "tokens", uint16 indices into those. InvalidArgument if there are too many.
+absl::StatusOr<Arrays> OwnCharacterRecords(std::string_view text);
 
 absl::StatusOr<std::unique_ptr<Dataset>> OpenCharacterWindows(const Arrays& records,
                                                               int64_t context,

@@ -23,17 +23,21 @@ constexpr size_t HeaderBytes(int dimensions) { return 4 + (4 * dimensions); }
 // Offsets in messages count decompressed bytes.
 absl::StatusOr<Array> ParseIdx(const SourceBytes& packed, int dimensions, std::string_view role) {
   VERBATIM_ASSIGN_OR_RETURN(const SourceBytes file, Decompress(packed));
+  // Images may have a fourth dimension, their channels.
+  if (dimensions == 3 && file.bytes.size() > 3 && file.bytes[3] == 4) dimensions = 4;
   const std::string magic = {0, 0, 8, static_cast<char>(dimensions)};
   if (!file.bytes.starts_with(magic) || file.bytes.size() < HeaderBytes(dimensions)) {
     return BadInput(file.name, ": offset 0: not an IDX file of ", role,
                     ", which starts with 0 0 8 ", dimensions,
-                    "; check the order of the source's files");
+                    " for unsigned bytes; check the order of the source's files");
   }
   const std::vector<uint8_t> header(file.bytes.begin(),
                                     file.bytes.begin() + HeaderBytes(dimensions));
-  std::vector<int64_t> shape(dimensions);
-  for (size_t i = 4; i < header.size(); ++i)
-    shape[(i / 4) - 1] = (shape[(i / 4) - 1] * 256) + header[i];
+  std::vector<int64_t> shape;
+  for (size_t i = 4; i < header.size(); ++i) {
+    if (i % 4 == 0) shape.push_back(0);
+    shape.back() = (shape.back() * 256) + header[i];
+  }
   int64_t promised = 1;
   for (const int64_t extent : shape) promised = std::min(promised * extent, kMaxUnpackedBytes + 1);
   const std::string_view values = std::string_view(file.bytes).substr(header.size());
@@ -50,7 +54,7 @@ absl::StatusOr<LabelledImages> ParseSplit(const SourceBytes& images, const Sourc
   LabelledImages split;
   VERBATIM_ASSIGN_OR_RETURN(split.pixels, ParseIdx(images, 3, "images"));
   VERBATIM_ASSIGN_OR_RETURN(split.labels, ParseIdx(labels, 1, "labels"));
-  split.pixels.shape.push_back(1);  // One channel.
+  split.pixels.shape.resize(4, 1);
   if (split.pixels.shape[0] != split.labels.shape[0]) {
     return BadInput(labels.name, ": offset 4: it has ", split.labels.shape[0], " labels, but ",
                     images.name, " has ", split.pixels.shape[0], " images");
@@ -65,19 +69,24 @@ absl::StatusOr<LabelledImages> ParseSplit(const SourceBytes& images, const Sourc
 }
 
 absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> files) {
-  if (files.size() != 4) {
-    return BadInput("[verbatim.idx] needs a source of four files: training images, their labels, ",
-                    "validation images, their labels");
+  if (files.size() != 2 && files.size() != 4 && files.size() != 6) {
+    return BadInput("[verbatim.idx] needs a source of images and their labels, two files for ",
+                    "training and perhaps two each for validation and testing");
   }
   const int classes = data.GetExtension(idx).classes();
-  VERBATIM_ASSIGN_OR_RETURN(const LabelledImages train, ParseSplit(files[0], files[1], classes));
-  VERBATIM_ASSIGN_OR_RETURN(const LabelledImages held, ParseSplit(files[2], files[3], classes));
-  if (train.pixels.shape[1] != held.pixels.shape[1] ||
-      train.pixels.shape[2] != held.pixels.shape[2]) {
-    return BadInput(files[2].name, ": offset 8: its images have another size than those of ",
-                    files[0].name);
+  Arrays records;
+  std::vector<int64_t> size;
+  for (size_t i = 0; i < files.size(); i += 2) {
+    VERBATIM_ASSIGN_OR_RETURN(const LabelledImages part,
+                              ParseSplit(files[i], files[i + 1], classes));
+    if (i == 0) size.assign(part.pixels.shape.begin() + 1, part.pixels.shape.end());
+    if (!std::equal(size.begin(), size.end(), part.pixels.shape.begin() + 1)) {
+      return BadInput(files[i].name, ": offset 8: its images have another size than those of ",
+                      files[0].name);
+    }
+    AddImageRecords(kSplits[i / 2], part, records);
   }
-  return ImageRecords(train, held);
+  return records;
 }
 
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
@@ -86,6 +95,7 @@ absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& re
   ImageOptions options = ImageOptionsOf(config, split_seed);
   options.classes = config.classes();
   options.train_labels = config.train_label();
+  options.fractions.train = config.train_fraction();
   return OpenImages(records, options);
 }
 

@@ -140,7 +140,7 @@ absl::StatusOr<Selection> FindPart(const Arrays& records, Split split, int64_t c
 absl::Status Divide(const ImageOptions& options, BySplit<Selection>& splits) {
   const bool whole = splits.validation.rows.empty();
   if (!whole && options.fractions.test == 0) return absl::OkStatus();
-  if (!splits.test.rows.empty()) {
+  if (!splits.test.rows.empty() && options.fractions.test > 0) {
     return BadInput("the data has a test split of its own; remove test_fraction");
   }
   if (whole && options.fractions.train == 0) return BadInput("the records lack validation images");
@@ -150,7 +150,7 @@ absl::Status Divide(const ImageOptions& options, BySplit<Selection>& splits) {
                             {whole ? options.fractions.train : 0, options.fractions.test},
                             options.split_seed, whole ? "images" : "validation images"));
   for (const Split split : kSplits) {
-    if (whole || split != Split::kTrain) splits.of(split) = {pool.part, std::move(rows.of(split))};
+    if (!rows.of(split).empty()) splits.of(split) = {pool.part, std::move(rows.of(split))};
   }
   return absl::OkStatus();
 }
@@ -180,6 +180,8 @@ Arrays ImageRecords(const LabelledImages& train, const LabelledImages& validatio
   AddImageRecords(Split::kValidation, validation, records);
   return records;
 }
+
+bool HoldsImages(const Arrays& records) { return records.contains("train/pixels"); }
 
 absl::StatusOr<std::unique_ptr<Dataset>> OpenImages(const Arrays& records,
                                                     const ImageOptions& options) {

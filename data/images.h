@@ -22,10 +22,11 @@ struct LabelledImages {
   Array labels;
 };
 
-// The records hold a training part and, if the data comes divided, a validation part and perhaps a
-// test part. All images must be of one size.
+// The records hold a training part and, if the data comes divided, a validation part, a test part
+// or both. All images must be of one size.
 void AddImageRecords(Split split, const LabelledImages& images, Arrays& records);
 Arrays ImageRecords(const LabelledImages& train, const LabelledImages& validation);
+bool HoldsImages(const Arrays& records);
 
 struct ImageOptions {
   int64_t classes = 0;
@@ -35,7 +36,7 @@ struct ImageOptions {
   // Else bytes are scaled to [0, 1], and floats stay as they are.
   bool standardize = false;
   Augmentation augmentation = {};
-  // Of undivided data, both are shares of the whole. Else `test` is a share of the validation part.
+  // Shares of the training part; but if there is a validation part, `test` is a share of that.
   SplitFractions fractions = {};
   uint64_t split_seed = 0;
 };

@@ -1,5 +1,7 @@
 // Each reader of files either refuses its input or gives a dataset whose every batch can be made.
 // An input is the files of one source, with kSeparator between them.
+#include <archive.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -8,23 +10,24 @@
 #include "absl/log/absl_check.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "base/extension.h"
-#include "base/registry.h"
+#include "data/cifar.pb.h"
 #include "data/dataset.h"
 #include "data/idx.pb.h"
+#include "data/image_folder.pb.h"
 #include "data/movielens.pb.h"
+#include "data/numpy.pb.h"
+#include "data/speech_commands.pb.h"
+#include "data/test_support.h"
 #include "data/text.pb.h"
 #include "tools/fuzz/fuzz.h"
 
 namespace verbatim {
 namespace {
 
-constexpr std::string_view kSeparator = "~";
+constexpr std::string_view kSeparator = "~~~";
 
 void Read(const Data& data, const std::vector<SourceBytes>& files) {
-  const Reader reader = Registry<Reader>::Find(ChosenExtension(data)).value();
-  const auto records = reader.decode(data, files);
-  const auto dataset = records.ok() ? reader.open(data, *records, 42) : records.status();
+  const auto dataset = TryOpen(data, files);
   if (!dataset.ok()) {
     ABSL_CHECK(absl::IsInvalidArgument(dataset.status()));
     return;
@@ -37,18 +40,47 @@ void Read(const Data& data, const std::vector<SourceBytes>& files) {
   }
 }
 
-void ReadWithEveryReader(std::string_view input) {
-  const std::vector<std::string> names = {"u.user", "u.item", "u.data", "more"};
-  std::vector<SourceBytes> files;
-  for (const std::string_view bytes : absl::StrSplit(input, absl::MaxSplits(kSeparator, 3))) {
-    files.push_back({names[files.size()], std::string(bytes)});
+// The parts of `input` as files of these names, which lie in a folder if they have a slash.
+Files Named(std::string_view input, const std::vector<std::string>& names) {
+  Files files;
+  const int splits = static_cast<int>(names.size()) - 1;
+  for (const std::string_view bytes : absl::StrSplit(input, absl::MaxSplits(kSeparator, splits))) {
+    const std::string& name = names[files.size()];
+    files.push_back({name, std::string(bytes), name.find('/') != std::string::npos ? name : ""});
   }
-  std::vector<Data> configs(3);
+  return files;
+}
+
+void ReadWithEveryReader(std::string_view input) {
+  std::vector<Data> configs(4);
   configs[0].MutableExtension(text)->set_context(2);
   configs[0].MutableExtension(text)->set_replace_non_ascii(true);
-  configs[1].MutableExtension(idx)->set_classes(3);
-  configs[2].MutableExtension(movielens);
-  for (const Data& data : configs) Read(data, files);
+  configs[1].MutableExtension(text)->set_context(2);
+  configs[1].MutableExtension(text)->set_vocabulary(Text::OWN_CHARACTERS);
+  configs[2].MutableExtension(idx)->set_classes(3);
+  configs[3].MutableExtension(movielens);
+  for (const Data& data : configs) Read(data, Named(input, {"u.user", "u.item", "u.data", "more"}));
+
+  Data data;
+  data.MutableExtension(cifar)->set_classes(100);
+  Read(data, Named(input, {"train.bin", "test.bin"}));
+  data.Clear();
+  data.MutableExtension(speech_commands)->add_keyword("a");
+  Read(data, Named(input, {"./validation_list.txt", "./testing_list.txt", "a/1.wav", "a/2.wav",
+                           "a/3.wav"}));
+  Read(data, Named(input, {"speech.tar"}));
+  data.Clear();
+  data.MutableExtension(image_folder)->set_height(3);
+  data.MutableExtension(image_folder)->set_width(2);
+  Read(data, Named(input, {"a/1.png", "b/2.jpg"}));
+  data.Clear();
+  data.MutableExtension(numpy)->mutable_train()->set_inputs("x");
+  data.MutableExtension(numpy)->mutable_train()->set_outputs("y");
+  data.MutableExtension(numpy)->set_standardize(true);
+  for (const int classes : {0, 2}) {
+    data.MutableExtension(numpy)->set_classes(classes);
+    Read(data, Named(input, {"x.npy", "y.npy"}));
+  }
 }
 
 }  // namespace
@@ -56,7 +88,27 @@ void ReadWithEveryReader(std::string_view input) {
 std::vector<std::string> FuzzSeeds() {
   const std::string images = {0, 0, 8, 3, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0, 2, 9, 8, 7, 6};
   const std::string labels = {0, 0, 8, 1, 0, 0, 0, 2, 2, 0};
-  return {"\xEF\xBB\xBFOne line,\r\nand a caf\xC3\xA9 in another.\n",
+  const std::string picture(3074, 9);
+  const std::string wav = Wav(std::vector<int16_t>{1, -2, 3});
+  const Files speech = {{"validation_list.txt", "a/2.wav"},
+                        {"testing_list.txt", "a/3.wav"},
+                        {"a/1.wav", wav},
+                        {"a/2.wav", wav},
+                        {"a/3.wav", wav}};
+  const Files arrays = {{"x.npy", Npy("<f2", "2, 1, 2", "abcdefgh")},
+                        {"y.npy", Npy("|u1", "2,", labels.substr(0, 1) + '\1')}};
+  const auto join = [](const Files& files) {
+    return absl::StrJoin(files, kSeparator,
+                         [](std::string* out, const SourceBytes& file) { *out += file.bytes; });
+  };
+  return {absl::StrJoin({picture, picture}, kSeparator),
+          join(speech),
+          Pack(speech, ARCHIVE_FORMAT_TAR, ARCHIVE_FILTER_GZIP),
+          absl::StrJoin({Png(1, {1, 2, 3, 4}), Jpeg(2, {1, 2, 3, 4})}, kSeparator),
+          join(arrays),
+          Pack(arrays, ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE),
+          absl::StrJoin({Npy(">i2", "2, 2", "abcdefgh"), arrays[1].bytes}, kSeparator),
+          "\xEF\xBB\xBFOne line,\r\nand a caf\xC3\xA9 in another.\n",
           std::string({'\xFF', '\xFE', 'a', 0, '\x3D', '\xD8', 0, '\xDE'}),
           absl::StrJoin({images, labels, images, labels}, kSeparator),
           absl::StrJoin({"1|20|M|writer|0\n2|40|F|artist|0\n",

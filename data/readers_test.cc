@@ -44,6 +44,16 @@ TEST_F(IdxFiles, TrainingKeepsTheChosenLabelsAndValidationAll) {
   EXPECT_THAT(Row<int64_t>(*dataset, Split::kValidation, 1, "labels"), ElementsAre(0));
 }
 
+TEST_F(IdxFiles, OnePairIsDividedAndAThirdTests) {
+  const std::string colour = images_.substr(0, 3) + '\4' + images_.substr(4, 8) + images_.substr(8);
+  const auto divided = Open(data_, {{"images", colour}, files_[1]});
+  EXPECT_EQ(divided->shape().channels, 2);
+  EXPECT_EQ(divided->size(Split::kTrain), 2);
+  EXPECT_EQ(divided->size(Split::kValidation), 1);
+  files_.insert(files_.end(), {files_[0], files_[1]});
+  EXPECT_EQ(Open(data_, files_)->size(Split::kTest), 3);
+}
+
 TEST_F(IdxFiles, GzipChangesNothingUnlessItIsCutShort) {
   const std::string plain = Decode(data_, files_);
   files_[0].bytes = Pack({files_[0]}, ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_GZIP);

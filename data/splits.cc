@@ -1,7 +1,9 @@
 #include "data/splits.h"
 
 #include <algorithm>
+#include <string>
 
+#include "absl/strings/ascii.h"
 #include "base/status.h"
 #include "numerics/random.h"
 
@@ -9,6 +11,14 @@ namespace verbatim {
 
 std::string_view SplitName(Split split) {
   return BySplit<std::string_view>{"train", "validation", "test"}.of(split);
+}
+
+std::optional<Split> SplitCalled(std::string_view name) {
+  const std::string word = absl::AsciiStrToLower(name);
+  if (word == "train" || word == "training") return Split::kTrain;
+  if (word == "val" || word == "valid" || word == "validation") return Split::kValidation;
+  if (word == "test" || word == "testing") return Split::kTest;
+  return std::nullopt;
 }
 
 absl::StatusOr<SplitSizes> CutSplits(int64_t count, const SplitFractions& fractions,

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +18,8 @@ inline constexpr std::array kSplits = {Split::kTrain, Split::kValidation, Split:
 
 // "train", "validation" or "test".
 std::string_view SplitName(Split split);
+// The split that a folder or file with this usual name, in any letter case, holds.
+std::optional<Split> SplitCalled(std::string_view name);
 
 // Something for each split.
 template <typename T>

@@ -2,6 +2,13 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <png.h>
+
+// jpeglib.h needs FILE and size_t.
+#include <cstdio>
+// clang-format off
+#include <jpeglib.h>
+// clang-format on
 
 #include <numeric>
 
@@ -49,6 +56,50 @@ std::string Wav(std::span<const int16_t> samples, uint32_t rate) {
                       LittleEndian(1, 2), LittleEndian(1, 2), LittleEndian(rate, 4),
                       LittleEndian(uint64_t{2} * rate, 4), LittleEndian(2, 2), LittleEndian(16, 2),
                       "data", LittleEndian(bytes.size(), 4), bytes);
+}
+
+std::string Png(uint32_t width, const std::vector<uint8_t>& rgba) {
+  png_image image = {};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = width;
+  image.height = rgba.size() / 4 / width;
+  image.format = PNG_FORMAT_RGBA;
+  std::string file(1 << 16, '\0');
+  size_t size = file.size();
+  png_image_write_to_memory(&image, file.data(), &size, 0, rgba.data(), 0, nullptr);
+  return file.substr(0, size);
+}
+
+std::string Jpeg(uint32_t width, std::vector<uint8_t> grey) {
+  jpeg_compress_struct jpeg = {};
+  jpeg_error_mgr errors = {};
+  jpeg.err = jpeg_std_error(&errors);
+  jpeg_create_compress(&jpeg);
+  std::string file(1 << 16, '\0');
+  auto* start = reinterpret_cast<unsigned char*>(file.data());
+  size_t size = file.size();
+  jpeg_mem_dest(&jpeg, &start, &size);
+  jpeg.image_width = width;
+  jpeg.image_height = grey.size() / width;
+  jpeg.input_components = 1;
+  jpeg.in_color_space = JCS_GRAYSCALE;
+  jpeg_set_defaults(&jpeg);
+  jpeg_set_quality(&jpeg, 100, TRUE);
+  jpeg_start_compress(&jpeg, TRUE);
+  for (uint8_t* row = grey.data(); row < grey.data() + grey.size(); row += width) {
+    jpeg_write_scanlines(&jpeg, &row, 1);
+  }
+  jpeg_finish_compress(&jpeg);
+  jpeg_destroy_compress(&jpeg);
+  return file.substr(0, size);
+}
+
+std::string Npy(std::string_view dtype, std::string_view shape, std::string_view values) {
+  std::string header =
+      absl::StrCat("\x93NUMPY", LittleEndian(1, 2), LittleEndian(118, 2), "{'descr': '", dtype,
+                   "', 'fortran_order': False, 'shape': (", shape, "), }");
+  header.resize(127, ' ');
+  return absl::StrCat(header, "\n", values);
 }
 
 std::string Decode(const Data& data, const Files& files) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "data/data.pb.h"
@@ -22,6 +23,11 @@ std::string Pack(const Files& files, int format, int filter);
 std::string LittleEndian(uint64_t value, int width);
 
 std::string Wav(std::span<const int16_t> samples, uint32_t rate = 16000);
+
+std::string Png(uint32_t width, const std::vector<uint8_t>& rgba);
+std::string Jpeg(uint32_t width, std::vector<uint8_t> grey);
+// `shape` is what goes between the brackets. The values start at offset 128.
+std::string Npy(std::string_view dtype, std::string_view shape, std::string_view values);
 
 // The records' digest, or the error.
 std::string Decode(const Data& data, const Files& files);

@@ -58,8 +58,34 @@ TEST(Text, ReplacesOtherScriptsOnlyWhenAsked) {
   EXPECT_EQ(Read("\xFF\xFE\x3D\xD8\x00\xDE-\0"s, true), "?-");
 }
 
+TEST(Text, ItsOwnCharactersKeepEveryScript) {
+  Data data = TextData(3);
+  data.MutableExtension(text)->set_vocabulary(Text::OWN_CHARACTERS);
+  data.MutableExtension(text)->set_train_fraction(0.5);
+  const std::string line = "\u00e9\u4e2d\U0001F600a\r\n";
+  const auto dataset = Open(line + line, data).value();
+  EXPECT_EQ(dataset->shape().vocabulary, 5);
+  EXPECT_EQ(Window(*dataset, Split::kValidation, 0, "tokens"), "\u00e9\u4e2d\U0001F600");
+  EXPECT_THAT(dataset->tokenizer()->Encode("\U0001F600\na").value(), testing::ElementsAre(4, 0, 1));
+  EXPECT_THAT(dataset->tokenizer()->Encode("\u00e9e").status().message(),
+              StartsWith("character 2 is not"));
+  EXPECT_EQ(Records("\xFF\xFE\x3D\xD8\x00\xDE"s, data)->at("characters").values<int64_t>()[0],
+            0x1F600);
+}
+
+TEST(Text, TheEndTests) {
+  Data data = TextData(2);
+  data.MutableExtension(text)->set_train_fraction(0.5);
+  data.MutableExtension(text)->set_test_fraction(0.25);
+  const auto dataset = Open("abcdefghijkl", data).value();
+  ASSERT_EQ(dataset->size(Split::kTest), 1);
+  EXPECT_EQ(Window(*dataset, Split::kValidation, 0, "targets"), "hi");
+  EXPECT_EQ(Window(*dataset, Split::kTest, 0, "tokens"), "jk");
+}
+
 TEST(Text, RefusesWhatIsNoText) {
-  for (const std::string& bytes : {"ab\xE9 c"s, "ab\0"s, "ab\xE4\xB8"s, "\xFF\xFE"s + "a\0b\0c"s}) {
+  for (const std::string& bytes : {"ab\xE0\x80\xAF"s, "ab\xED\xA0\x80"s, "ab\x80"s, "ab\xE9 c"s,
+                                   "ab\0"s, "ab\xE4\xB8"s, "\xFF\xFE"s + "a\0b\0c"s}) {
     EXPECT_THAT(Read(bytes, true), StartsWith("play.txt:1:3: this is not text"));
   }
 }

@@ -36,6 +36,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"images", "N", "how many images to draw (default: 16)"},
     {"json", "", "print a JSON object to a line"},
     {"keep_every", "STEPS", "keep the checkpoints at multiples of this step"},
+    {"label", "COLUMN", "the column or array to predict"},
     {"last", "N", "take the mean of each run's last N validations (default: 1)"},
     {"log", "", "plot on a logarithmic scale"},
     {"log_every", "STEPS", "progress as JSON lines: this often, and at each validation"},
@@ -54,7 +55,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"seed", "N", "chooses the sample (default: 0); the run's seed is --set seed=N"},
     {"seeds", "LIST", "sweep over these seeds, such as 1-5 or 1,2,42"},
     {"set", "FIELD=VALUE", "change the spec, and so the id; repeatable"},
-    {"spec", "", "print only the spec, with every default"},
+    {"spec", "", "show: print only the spec, with every default; init: --spec FILE to write"},
     {"split", "SPLIT", "validation (default), test or train"},
     {"steps", "N", "check only the first N steps"},
     {"stop_after", "STEPS", "checkpoint and stop once so many steps are done"},
@@ -80,6 +81,7 @@ Arguments::Arguments(std::span<const std::string> arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     std::string_view text = arguments[i];
     if (only_words || !text.starts_with('-') || text == "-") {
+      if (words_.empty()) first_word_ = text;
       words_.emplace_back(text);
     } else if (text == "--") {
       only_words = true;
@@ -88,10 +90,9 @@ Arguments::Arguments(std::span<const std::string> arguments) {
       const size_t equals = text.find('=');
       auto& [name, value] = flags_.emplace_back();
       name = text == "h" ? "help" : absl::StrReplaceAll(text.substr(0, equals), {{"-", "_"}});
-      const Flag* flag = FindFlag(name);
       if (equals != std::string_view::npos) {
         value = text.substr(equals + 1);
-      } else if (flag != nullptr && !flag->value.empty() && i + 1 < arguments.size() &&
+      } else if (!ValueOf(name).empty() && i + 1 < arguments.size() &&
                  !arguments[i + 1].starts_with("--")) {
         value = arguments[++i];
       }
@@ -99,12 +100,18 @@ Arguments::Arguments(std::span<const std::string> arguments) {
   }
 }
 
+std::string_view Arguments::ValueOf(std::string_view name) const {
+  if (name == "spec" && first_word_ == "init") return "FILE";
+  const Flag* flag = FindFlag(name);
+  return flag == nullptr ? "" : flag->value;
+}
+
 absl::Status Arguments::Check(const std::vector<std::string_view>& allowed) const {
   for (const auto& [name, value] : flags_) {
     if (std::ranges::find(allowed, name) == allowed.end()) {
       return BadInput("no flag --", name, " here; there are --", absl::StrJoin(allowed, ", --"));
     }
-    const std::string_view wanted = FindFlag(name)->value;
+    const std::string_view wanted = ValueOf(name);
     if (wanted.empty() && value) return BadInput("--", name, " takes no value");
     if (!wanted.empty() && value.value_or("").empty()) {
       return BadInput("--", name, " needs a value: --", name, " ", wanted);

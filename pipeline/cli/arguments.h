@@ -49,6 +49,10 @@ class Arguments {
   const std::vector<std::string>& words() const { return words_; }
 
  private:
+  // As Flag::value, but --spec is a switch everywhere except after "init".
+  std::string_view ValueOf(std::string_view name) const;
+
+  std::string first_word_;
   std::vector<std::string> words_;
   std::vector<std::pair<std::string, std::optional<std::string>>> flags_;
 };

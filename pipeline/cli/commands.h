@@ -30,6 +30,7 @@ absl::Status CiteCommand(Invocation& call);
 absl::Status ExportCommand(Invocation& call);
 
 absl::Status DataShowCommand(Invocation& call);  // data_show.cc
+absl::Status InitCommand(Invocation& call);      // init.cc
 
 // upkeep.cc
 absl::Status DataFetchCommand(Invocation& call);

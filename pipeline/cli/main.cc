@@ -117,6 +117,12 @@ constexpr auto kCommands = std::to_array<Command>({
      "It trains if need be, and writes NAME-ID.textproto into --pins (default: experiments/pins).\n"
      "Pins are append-only: other bits under the same id are refused.",
      "pin quickstart\npin my.textproto --pins paper/pins"},
+    {"init", InitCommand, "DATA...", "spec label", "write a first spec for your own data",
+     "DATA is text, a CSV or TSV table, a folder with a folder of images for each class, or\n"
+     "NumPy, IDX or token (.bin) files. --spec FILE names the spec, which must not exist yet.",
+     "init flowers.csv --label species --spec flowers.textproto\ninit photos/ --spec "
+     "photos.textproto\n"
+     "init x.npy y.npy --spec my.textproto"},
     {"data fetch", DataFetchCommand, "EXPERIMENT...", "",
      "put experiments' files into the data directory", "`all` means every built-in experiment.",
      "data fetch nanogpt_12m\ndata fetch all --data_dir /media/stick/data"},
@@ -137,9 +143,13 @@ std::vector<std::string> Words(std::string_view text, char separator = ' ') {
   return absl::StrSplit(text, separator, absl::SkipEmpty());
 }
 
+bool TakesExperiments(const Command& command) {
+  return !command.operands.empty() && command.name != "init";
+}
+
 std::vector<std::string_view> FlagsOf(const Command& command) {
   const std::string names = absl::StrCat(
-      command.flags, " ", command.operands.empty() ? "" : kExperimentFlags, " ", kCommonFlags);
+      command.flags, " ", TakesExperiments(command) ? kExperimentFlags : "", " ", kCommonFlags);
   std::vector<std::string_view> flags;
   for (const std::string& name : Words(names)) flags.push_back(FindFlag(name)->name);
   return flags;
@@ -152,7 +162,7 @@ std::string Usage(const Command& command) {
 
 std::string CommandHelp(const Command& command) {
   std::string text = absl::StrCat(Usage(command), ": ", command.summary, "\n\n");
-  if (!command.operands.empty()) text += kExperimentHelp;
+  if (TakesExperiments(command)) text += kExperimentHelp;
   if (!command.details.empty()) absl::StrAppend(&text, command.details, "\n");
   if (!text.ends_with("\n\n")) text += "\n";
   std::vector<std::vector<std::string>> rows;

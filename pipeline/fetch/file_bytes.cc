@@ -58,6 +58,8 @@ absl::StatusOr<HashedFiles> HashInPieces(const std::string& path) {
   return hashed;
 }
 
+}  // namespace
+
 // A folder that cannot be listed is an error, since passing over it would change the data.
 absl::StatusOr<std::vector<std::string>> ListWanted(const std::string& root,
                                                     bool (*wanted)(std::string_view)) {
@@ -86,8 +88,6 @@ absl::StatusOr<std::vector<std::string>> ListWanted(const std::string& root,
   std::ranges::sort(paths);
   return paths;
 }
-
-}  // namespace
 
 bool IsFolder(const std::string& path) {
   struct stat status{};

@@ -25,8 +25,12 @@ struct HashedFiles {
 // With `in_pieces` the content stays on disk, and a piece that has changed since is refused.
 absl::StatusOr<HashedFiles> HashFile(const std::string& path, bool in_pieces);
 
-// The files below `path` that are wanted, in the byte order of their paths. Names that start with a
-// dot, and __MACOSX, are passed over. The hash is that of a line "HASH  PATH" for each file.
+// The paths below `root` that are wanted, in byte order. Names that start with a dot, and __MACOSX,
+// are passed over.
+absl::StatusOr<std::vector<std::string>> ListWanted(const std::string& root,
+                                                    bool (*wanted)(std::string_view));
+
+// Those files. The hash is that of a line "HASH  PATH" for each.
 absl::StatusOr<HashedFiles> HashFolder(const std::string& path, bool (*wanted)(std::string_view),
                                        bool in_pieces);
 

@@ -1,0 +1,84 @@
+// libpng's simplified interface would apply gamma with the C library's pow(), so this uses the full
+// one, which leaves an error by longjmp.
+#include "data/png.h"
+
+#include <png.h>
+
+#include <csetjmp>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "base/status.h"
+
+namespace verbatim {
+namespace {
+
+// All that has a destructor lives here, outside the frames that longjmp leaves.
+struct Decoding {
+  std::string_view rest;
+  std::string error = {};
+  Picture picture = {};
+  std::vector<uint8_t> rgba = {};
+};
+
+void OnError(png_structp png, png_const_charp message) {
+  static_cast<Decoding*>(png_get_error_ptr(png))->error = message;
+  png_longjmp(png, 1);
+}
+
+void Read(png_structp png, png_bytep out, size_t size) {
+  std::string_view& rest = static_cast<Decoding*>(png_get_io_ptr(png))->rest;
+  if (size > rest.size()) png_error(png, "the file is cut short");
+  std::memcpy(out, rest.data(), size);
+  rest.remove_prefix(size);
+}
+
+bool Run(png_structp png, png_infop info, Decoding& decoding) {
+  if (setjmp(png_jmpbuf(png)) != 0)
+    return false;  // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
+  png_set_read_fn(png, &decoding, Read);
+  png_read_info(png, info);
+  const int64_t height = decoding.picture.height = png_get_image_height(png, info);
+  const int64_t width = decoding.picture.width = png_get_image_width(png, info);
+  if (height * width > kMaxPicturePixels) png_error(png, "it has more than 2^26 pixels");
+  png_set_expand(png);
+  png_set_scale_16(png);
+  png_set_gray_to_rgb(png);
+  png_set_add_alpha(png, 0xFFFF, PNG_FILLER_AFTER);
+  const int passes = png_set_interlace_handling(png);
+  png_read_update_info(png, info);
+  if (png_get_rowbytes(png, info) != static_cast<size_t>(4 * width))
+    png_error(png, "unknown layout");
+  decoding.rgba.resize(4 * height * width);
+  for (int64_t row = 0; row < passes * height; ++row) {
+    png_read_row(png, &decoding.rgba[4 * (row % height) * width], nullptr);
+  }
+  png_read_end(png, nullptr);
+  return true;
+}
+
+}  // namespace
+
+absl::StatusOr<Picture> DecodePng(std::string_view bytes) {
+  Decoding decoding = {bytes};
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &decoding, OnError,
+                                           [](png_structp, png_const_charp) {});
+  png_infop info = png_create_info_struct(png);
+  const bool done = info != nullptr && Run(png, info, decoding);
+  png_destroy_read_struct(&png, &info, nullptr);
+  if (!done) {
+    return BadInput("offset ", bytes.size() - decoding.rest.size(), ": cannot decode the PNG (",
+                    absl::CHexEscape(decoding.error), ")");
+  }
+  std::vector<uint8_t>& rgb = decoding.picture.rgb;
+  rgb.resize(decoding.rgba.size() / 4 * 3);
+  for (size_t i = 0; i < rgb.size(); ++i) {
+    const uint8_t* pixel = &decoding.rgba[i / 3 * 4];
+    rgb[i] = ((pixel[i % 3] * pixel[3]) + (255 * (255 - pixel[3])) + 127) / 255;
+  }
+  return std::move(decoding.picture);
+}
+
+}  // namespace verbatim

@@ -1,0 +1,33 @@
+// What a user's files are, and how to read them.
+#ifndef VERBATIM_PIPELINE_INIT_GUESS_H_
+#define VERBATIM_PIPELINE_INIT_GUESS_H_
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "data/dataset.h"
+
+namespace verbatim {
+
+struct Guess {
+  std::string reader;                   // Such as "verbatim.text".
+  std::vector<std::string> lines;       // Of its config, comments included.
+  std::vector<std::string> paths = {};  // Of its source, in the reader's order.
+};
+
+// `paths` are files of one kind, or one folder. `label` names a column or an array, or is empty.
+absl::StatusOr<Guess> GuessReader(std::vector<std::string> paths, std::string_view label);
+
+// Each of these takes files whose names are their paths.
+absl::StatusOr<Guess> GuessNumpy(std::span<const SourceBytes> files, std::string_view label);
+absl::StatusOr<Guess> GuessIdx(std::span<const SourceBytes> files);
+
+// A user's text as a string of a spec.
+std::string SpecString(std::string_view text);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_INIT_GUESS_H_
