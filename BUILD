@@ -1,9 +1,60 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@verbatim_cpu//:environment.bzl", "PREFIX")
+load("//experiments:catalogue.bzl", "EXPERIMENTS", "FOR_OWN_SPECS")
+load(":defs.bzl", "verbatim_program")
 
 exports_files([".clang-tidy"])
 
-cc_binary(
+verbatim_program(
     name = "verbatim",
+    visibility = ["//visibility:public"],
+    deps = [":shipped"],
+)
+
+genrule(
+    name = "dist",
+    srcs = [
+        "LICENSE",
+        ":verbatim",
+    ],
+    outs = ["verbatim-linux-x86_64.tar.zst"],
+    cmd = "$(execpath //tools:dist.sh) $@ $(execpath :verbatim) '%s' $(execpath LICENSE)" % PREFIX,
+    tags = [
+        "manual",
+        "no-cache",
+    ],
+    tools = ["//tools:dist.sh"],
+)
+
+# What other workspaces may use (docs/extending.md).
+
+cc_library(
+    name = "model_api",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//base:registry",
+        "//base:status",
+        "//models:learner",
+        "//numerics:elementary",
+        "//numerics:parallel",
+        "//numerics/torch:dispatch",
+    ],
+)
+
+cc_library(
+    name = "reader_api",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//base:registry",
+        "//base:status",
+        "//data:dataset",
+        "//numerics:elementary",
+        "//numerics:random",
+    ],
+)
+
+cc_library(
+    name = "shipped",
     visibility = ["//visibility:public"],
     deps = [
         "//data:readers",
@@ -11,10 +62,30 @@ cc_binary(
         "//data/tokens",
         "//experiments:catalogue",
         "//experiments:pins",
-        "//pipeline/cli:main",
-        "//tools:stamp",
     ],
 )
+
+# What the macros need, and each shipped model and reader: //data:idx is @verbatim//:idx.
+[alias(
+    name = package_relative_label(target).name,
+    actual = target,
+    visibility = ["//visibility:public"],
+) for target in depset([
+    "//base:code_digest",
+    "//data:image_folder",
+    "//data:numpy",
+] + FOR_OWN_SPECS + [
+    proto + suffix
+    for proto in [
+        "//base:rules_proto",
+        "//data:data_proto",
+        "//models:model_proto",
+    ]
+    for suffix in [
+        "",
+        "_protoc",
+    ]
+] + [dep for deps in EXPERIMENTS.values() for dep in deps]).to_list()]
 
 # Dependencies point one way: base <- numerics <- data <- models <- pipeline <- experiments.
 # Each layer is visible to its own packages and to the layers above it.

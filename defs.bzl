@@ -1,10 +1,53 @@
-"""The macros that turn a spec into a target to run and a test to guard it."""
+"""The macros for models, readers, experiments and goldens, in any workspace (docs/extending.md)."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
-load("//tools:embed.bzl", "default_experiment_library", "spec_library")
+load("//tools:code_digest.bzl", "verbatim_component")
+load("//tools:embed.bzl", "program_library", "spec_library", _pins_library = "pins_library")
+load("//tools:proto.bzl", "verbatim_proto_library")
 load("//tools:sweep.bzl", _verbatim_sweep = "verbatim_sweep")
 
+pins_library = _pins_library
 verbatim_sweep = _verbatim_sweep
+
+def _own_component(name, extension, proto, extends, api, deps = [], copts = [], **kwargs):
+    verbatim_proto_library(name = name + "_proto", src = proto, deps = [extends, Label("//:rules_proto")])
+
+    # So that a package can include its config by the file's name alone, wherever the package lies.
+    generated = [native.package_relative_label(name).workspace_root, native.package_name()]
+    verbatim_component(
+        name = name,
+        part = extension,
+        own_config = name + "_proto",
+        copts = copts + ["-iquote" + "/".join(["$(BINDIR)"] + [part for part in generated if part])],
+        deps = deps + [name + "_proto", api],
+        **kwargs
+    )
+
+def verbatim_model(name, extension, proto, **kwargs):
+    """A model of your own, for the `deps` of an experiment. Ids cover its sources.
+
+    Args:
+      name: the library.
+      extension: the full name under which its config extends verbatim.Model, and it registers.
+      proto: the .proto file of its config.
+      **kwargs: as for cc_library.
+    """
+    _own_component(name, extension, proto, Label("//:model_proto"), Label("//:model_api"), **kwargs)
+
+def verbatim_reader(name, extension, proto, **kwargs):
+    """A reader of your own: like verbatim_model(), but its config extends verbatim.Data.
+
+    Args:
+      name: the library.
+      extension: the full name of the config's extension.
+      proto: the .proto file of its config.
+      **kwargs: as for cc_library.
+    """
+    _own_component(name, extension, proto, Label("//:data_proto"), Label("//:reader_api"), **kwargs)
+
+def _spec_of(experiment):
+    label = native.package_relative_label(experiment)
+    return label.same_package_label(label.name + "_spec")
 
 def verbatim_experiment(name, deps, spec = None, pins = None, visibility = None):
     """An experiment: `bazel run :NAME` trains it, and `:NAME_spec` puts it into other programs.
@@ -23,11 +66,29 @@ def verbatim_experiment(name, deps, spec = None, pins = None, visibility = None)
         deps = deps,
         visibility = visibility,
     )
-    default_experiment_library(name = name + "_default", experiment = name)
+    verbatim_program(name = name, experiments = [name], pins = pins, run_by_default = True, visibility = visibility)
+
+def verbatim_program(name, experiments = [], deps = [], pins = None, run_by_default = False, **kwargs):
+    """The `verbatim` program, with every command.
+
+    Args:
+      name: the program.
+      experiments: the verbatim_experiment() targets that it knows by name.
+      deps: other models, readers and experiments to link.
+      pins: a pins_library.
+      run_by_default: whether a command without an experiment means all of `experiments`.
+      **kwargs: as for cc_binary.
+    """
+    libraries = [_spec_of(experiment) for experiment in experiments] + deps
+    program_library(
+        name = name + "_contents",
+        default = [native.package_relative_label(experiment).name for experiment in experiments if run_by_default],
+        libraries = libraries,
+    )
     cc_binary(
         name = name,
-        deps = [name + "_spec", name + "_default", Label("//pipeline/cli:main"), Label("//tools:stamp")] + ([pins] if pins else []),
-        visibility = visibility,
+        deps = libraries + [name + "_contents", Label("//pipeline/cli:main"), Label("//tools:stamp")] + ([pins] if pins else []),
+        **kwargs
     )
 
 def verbatim_golden_test(name, experiment, golden = None, data_dir = "", **kwargs):
@@ -40,7 +101,6 @@ def verbatim_golden_test(name, experiment, golden = None, data_dir = "", **kwarg
       data_dir: the absolute path of a directory with the experiment's data, if it needs any.
       **kwargs: as for cc_test.
     """
-    label = native.package_relative_label(experiment)
     golden = golden or name + ".textproto"
     cc_test(
         name = name,
@@ -49,6 +109,30 @@ def verbatim_golden_test(name, experiment, golden = None, data_dir = "", **kwarg
             "VERBATIM_DATA_DIR": data_dir.replace("$", "$$"),
             "VERBATIM_GOLDEN": "/".join([part for part in (native.package_name(), golden) if part]),
         },
-        deps = [label.same_package_label(label.name + "_spec"), Label("//golden:golden_test")],
+        deps = [_spec_of(experiment), Label("//golden:golden_test")],
         **kwargs
+    )
+
+def verbatim_goldens(name, experiments, data_dir = ""):
+    """A test EXPERIMENT_golden for each experiment, and `bazel run :NAME`, which records them.
+
+    Call it in the root package. The curves lie in golden/, which must not be a package.
+
+    Args:
+      name: the recorder.
+      experiments: verbatim_experiment() targets.
+      data_dir: as for verbatim_golden_test().
+    """
+    for experiment in experiments:
+        stem = native.package_relative_label(experiment).name
+        verbatim_golden_test(
+            name = stem + "_golden",
+            data_dir = data_dir,
+            experiment = experiment,
+            golden = "golden/%s.textproto" % stem,
+        )
+    cc_binary(
+        name = name,
+        env = {"VERBATIM_DATA_DIR": data_dir.replace("$", "$$")} if data_dir else {},
+        deps = [_spec_of(experiment) for experiment in experiments] + [Label("//golden:recorder")],
     )

@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//:defs.bzl", "verbatim_experiment")
+load("//:defs.bzl", "verbatim_experiment", "verbatim_program")
 load("//tools:embed.bzl", "pins_library")
 load(":catalogue.bzl", "EXPERIMENTS", "FOR_OWN_SPECS")
 
@@ -25,6 +25,22 @@ pins_library(
     pins = ":pins",
     deps = deps,
 ) for name, deps in EXPERIMENTS.items()]
+
+verbatim_program(
+    name = "all_core",
+    experiments = [
+        "nanogpt_12m",
+        "nano_moe_12m",
+        "resnet18_10k",
+        "micro_dlrm_1m",
+        "micro_dlrm_dram_1m",
+        "micro_diffusion_32px_10k",
+        "dscnn_kws_subset",
+        "anomaly_ae",
+    ],
+    pins = ":pins",
+    run_by_default = True,
+)
 
 cc_library(
     name = "catalogue",

@@ -112,14 +112,23 @@ cc_test(
     ],
 )
 
-cc_binary(
-    name = "record",
+cc_library(
+    name = "recorder",
     srcs = ["record.cc"],
-    env = DATA_ENV | GOLDEN_ENV,
+    visibility = ["//visibility:public"],
     deps = [
         ":fresh_run",
-        "//experiments:catalogue",
         "//pipeline/trace",
         "//pipeline/trace:compare",
+    ],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "record",
+    env = DATA_ENV | GOLDEN_ENV,
+    deps = [
+        ":recorder",
+        "//experiments:catalogue",
     ],
 )

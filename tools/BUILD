@@ -1,6 +1,8 @@
 load(":clang_flags.bzl", "CLANG_FLAGS")
 load(":embed.bzl", "stamp_library")
 
+exports_files(["dist.sh"])
+
 stamp_library(
     name = "stamp",
     visibility = ["//visibility:public"],

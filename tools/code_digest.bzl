@@ -1,6 +1,7 @@
 """Digests of the code behind a target, for cache keys."""
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load(":proto.bzl", "ProtoSourcesInfo")
 
 _CodeInfo = provider("All that decides a library's machine code.", fields = ["files", "flags"])
 
@@ -20,13 +21,7 @@ def _code_aspect_impl(target, ctx):
 
 _code_aspect = aspect(implementation = _code_aspect_impl, attr_aspects = ["deps"])
 
-# Only contents are hashed, never paths, so a moved or vendored checkout keeps its digest.
-_SCRIPT = """
-set -euo pipefail
-out=$1 part=$2 flags=$3
-shift 3
-digest=$({ echo "$flags"; sha256sum "$@" | cut -c1-64; } | sha256sum | cut -c1-64)
-cat >"$out" <<END
+_REGISTER = """cat >"$out" <<END
 #include <string_view>
 namespace verbatim {
 bool RegisterCodeDigest(std::string_view part, std::string_view sha256);
@@ -34,6 +29,14 @@ static const bool registered = RegisterCodeDigest("$part", "$digest");
 }
 END
 """
+
+# Only contents are hashed, never paths, so a moved or vendored checkout keeps its digest.
+_SCRIPT = """
+set -euo pipefail
+out=$1 part=$2 flags=$3
+shift 3
+digest=$({ echo "$flags"; sha256sum "$@" | cut -c1-64; } | sha256sum | cut -c1-64)
+""" + _REGISTER
 
 def _digest_source_impl(ctx):
     code = ctx.attr.library[_CodeInfo]
@@ -63,22 +66,66 @@ _digest_source = rule(
     fragments = ["cpp"],
 )
 
-def verbatim_component(name, part, visibility = None, **kwargs):
+# Each file counts by its content alone, whatever line ends a checkout gave it.
+_SOURCES_SCRIPT = """
+set -euo pipefail
+out=$1 part=$2
+shift 2
+digest=$(for file; do sed 's/\\r$//' "$file" | sha256sum | cut -c1-64; done | LC_ALL=C sort | sha256sum | cut -c1-64)
+""" + _REGISTER
+
+def _sources_digest_impl(ctx):
+    files = depset(transitive = [ctx.attr.library[_CodeInfo].files, ctx.attr.config[ProtoSourcesInfo].files])
+    ours = Label("//:BUILD").workspace_name
+
+    # What protoc writes changes with its version, so the .proto files count instead.
+    own = [
+        file
+        for file in files.to_list()
+        if (file.owner.workspace_name != ours or (ctx.label.workspace_name == ours and file.owner.package == ctx.label.package)) and
+           not file.basename.endswith((".pb.cc", ".pb.h", "_digest.cc"))
+    ]
+    out = ctx.actions.declare_file(ctx.label.name + ".cc")
+    ctx.actions.run_shell(
+        command = _SOURCES_SCRIPT,
+        arguments = [out.path, "sources of " + ctx.attr.part] + [file.path for file in own],
+        inputs = own,
+        outputs = [out],
+        mnemonic = "SourcesDigest",
+    )
+    return [DefaultInfo(files = depset([out]))]
+
+_sources_digest = rule(
+    implementation = _sources_digest_impl,
+    attrs = {
+        "config": attr.label(providers = [ProtoSourcesInfo]),
+        "library": attr.label(aspects = [_code_aspect]),
+        "part": attr.string(),
+    },
+)
+
+def verbatim_component(name, part, own_config = None, visibility = None, **kwargs):
     """A cc_library linked together with the digest of its sources, flags and dependencies.
 
     Args:
       name: the library.
       part: the name of the digest: "core", or a model's or reader's extension ("verbatim.gpt").
+      own_config: for code that is not Verbatim's, the verbatim_proto_library of its config. A second
+        digest, for the id, then covers just the sources that are not Verbatim's.
       visibility: of the library.
       **kwargs: as for cc_library.
     """
     cc_library(name = name + "_code", alwayslink = True, **kwargs)
     _digest_source(name = name + "_digest", library = name + "_code", part = part)
+    digests = [name + "_digest"]
+    if own_config:
+        _sources_digest(name = name + "_sources_digest", config = own_config + "_protoc", library = name + "_code", part = part)
+        digests.append(name + "_sources_digest")
     cc_library(
         name = name,
-        srcs = [name + "_digest"],
+        srcs = digests,
         features = ["-libtorch_headers"],
-        deps = [name + "_code", Label("//base:code_digest")],
+        deps = [name + "_code", Label("//:code_digest" if own_config else "//base:code_digest")],
         alwayslink = True,
         visibility = visibility,
     )

@@ -1,6 +1,7 @@
 """Generated libraries that put specs, pins and the build's origin into the catalogue."""
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load(":proto.bzl", "ProtoSourcesInfo")
 
 # Writes one static initialiser for each NAME FILE pair, with the file's bytes escaped.
 _EMBED = r"""
@@ -36,14 +37,55 @@ _embed = rule(
     attrs = {"function": attr.string(), "key": attr.string(), "srcs": attr.label_list(allow_files = True)},
 )
 
-def _default_experiment_impl(ctx):
+_ProtosInfo = provider("The .proto files that a library was generated from.", fields = ["files"])
+
+def _protos_impl(target, ctx):
+    if ProtoSourcesInfo in target:
+        return [_ProtosInfo(files = target[ProtoSourcesInfo].files)]
+    below = getattr(ctx.rule.attr, "deps", []) + getattr(ctx.rule.attr, "srcs", [])
+    return [_ProtosInfo(files = depset(transitive = [dep[_ProtosInfo].files for dep in below if _ProtosInfo in dep]))]
+
+_protos = aspect(implementation = _protos_impl, attr_aspects = ["deps", "srcs"], apply_to_generating_rules = True)
+
+# Registers the default experiments, and the comment on each field of an `extend Model` block.
+_PROGRAM = r"""
+set -euo pipefail
+out=$1 default=$2
+shift 2
+{
+  echo '#include "pipeline/catalogue/catalogue.h"'
+  echo '#include "pipeline/cli/model_summary.h"'
+  echo "static const bool registered = verbatim::RegisterDefaultExperiment(\"$default\");"
+  awk '
+    { sub(/\r$/, "") }
+    $1 == "package" { package = $2; sub(/;.*/, "", package) }
+    $1 == "extend" { inside = $2 ~ /(^|\.)Model$/; text = ""; next }
+    $1 == "}" { inside = 0 }
+    inside && $1 == "//" { sub(/^[ \t]*\/\/ */, ""); text = text == "" ? $0 : text " " $0 }
+    inside && $1 == "optional" {
+      printf "static const bool registered_%d = verbatim::Registry<verbatim::ModelSummary>::Add(", NR
+      printf "\"%s.%s\", {R\"summary(%s)summary\"});\n", package, $3, text
+      text = ""
+    }' "$@" /dev/null
+} >"$out"
+"""
+
+def _program_impl(ctx):
     out = ctx.actions.declare_file(ctx.label.name + ".cc")
-    ctx.actions.write(out, """#include "pipeline/catalogue/catalogue.h"
-static const bool registered = verbatim::RegisterDefaultExperiment("%s");
-""" % ctx.attr.experiment)
+    protos = depset(transitive = [library[_ProtosInfo].files for library in ctx.attr.libraries]).to_list()
+    ctx.actions.run_shell(
+        command = _PROGRAM,
+        arguments = [out.path, " ".join(ctx.attr.default)] + [proto.path for proto in protos],
+        inputs = protos,
+        outputs = [out],
+        mnemonic = "DescribeProgram",
+    )
     return [DefaultInfo(files = depset([out]))]
 
-_default_experiment = rule(implementation = _default_experiment_impl, attrs = {"experiment": attr.string()})
+_program = rule(
+    implementation = _program_impl,
+    attrs = {"default": attr.string_list(), "libraries": attr.label_list(aspects = [_protos])},
+)
 
 _STAMP = r"""
 set -euo pipefail
@@ -91,9 +133,10 @@ def pins_library(name, pins, **kwargs):
     """Makes the files `pins` known to `verify`."""
     _registering_library(name, _embed, {"function": "RegisterPin", "srcs": pins}, **kwargs)
 
-def default_experiment_library(name, experiment, **kwargs):
-    """Makes `experiment` what the program runs when it is given no other."""
-    _registering_library(name, _default_experiment, {"experiment": experiment}, **kwargs)
+def program_library(name, libraries, default, **kwargs):
+    """Says what the models of `libraries` are, and that the program runs `default` if given no other."""
+    attrs = {"default": default, "libraries": libraries}
+    _registering_library(name, _program, attrs, deps = [Label("//pipeline/cli:model_summary")], **kwargs)
 
 def stamp_library(name, **kwargs):
     """Records the commit, whether the tree was dirty, and the toolchain."""

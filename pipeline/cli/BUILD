@@ -21,12 +21,36 @@ cc_library(
 )
 
 cc_library(
+    name = "workers",
+    srcs = ["workers.cc"],
+    hdrs = ["workers.h"],
+    deps = [
+        ":arguments",
+        ":console",
+        "//base:status",
+        "//numerics:runtime",
+        "//pipeline/run:runner",
+        "//pipeline/team:local_ranks",
+        "//pipeline/team:mpi_group",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "model_summary",
+    hdrs = ["model_summary.h"],
+    visibility = ["//visibility:public"],
+    deps = ["//base:registry"],
+)
+
+cc_library(
     name = "invocation",
     srcs = ["invocation.cc"],
     hdrs = ["invocation.h"],
     deps = [
         ":arguments",
         ":console",
+        ":workers",
         "//base:status",
         "//base/io:file",
         "//numerics:runtime",
@@ -84,6 +108,7 @@ cc_library(
         "//pipeline/fetch:own_files",
         "//pipeline/fetch:prepare",
         "//pipeline/report:text",
+        "//pipeline/run:own_sources",
         "//pipeline/run:run_info_proto",
         "//pipeline/run:runner",
         "//pipeline/run:stored_runs",
@@ -176,6 +201,7 @@ cc_library(
         "data_show.cc",
         "diff.cc",
         "eval.cc",
+        "follow.cc",
         "init.cc",
         "inspect.cc",
         "publish.cc",
@@ -191,6 +217,7 @@ cc_library(
     deps = [
         ":console",
         ":invocation",
+        ":model_summary",
         ":pins",
         ":progress",
         ":report_content",
@@ -211,6 +238,7 @@ cc_library(
         "//pipeline/fetch:prepare",
         "//pipeline/fetch:sources",
         "//pipeline/init",
+        "//pipeline/measure:timeline",
         "//pipeline/page",
         "//pipeline/page:charts",
         "//pipeline/report:citation",
@@ -220,11 +248,13 @@ cc_library(
         "//pipeline/result:manifest",
         "//pipeline/run:runner",
         "//pipeline/spec",
+        "//pipeline/spec:schema",
         "//pipeline/store:maintenance",
         "//pipeline/sweep:design",
         "//pipeline/sweep:point",
         "//pipeline/sweep:results",
         "//pipeline/sweep:summary",
+        "//pipeline/team:local_ranks",
         "//pipeline/tensorboard:logged_run",
         "//pipeline/trace",
         "//pipeline/trace:compare",
@@ -246,6 +276,7 @@ cc_library(
         ":commands",
         ":console",
         ":invocation",
+        ":workers",
         "//base:status",
         "//base/io:file",
         "//numerics:runtime",

@@ -4,10 +4,15 @@
 #define VERBATIM_PIPELINE_CLI_COMMANDS_H_
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 
 namespace verbatim {
 
+class Group;
 class Invocation;
+
+// follow.cc. On the ranks above 0 it takes the place of any command. Rank 0 tells their errors.
+void FollowCommand(absl::StatusOr<Invocation>& call, Group& group);
 
 absl::Status RunCommand(Invocation& call);     // run.cc
 absl::Status VerifyCommand(Invocation& call);  // verify.cc

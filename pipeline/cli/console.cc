@@ -40,6 +40,12 @@ void Warn(std::string_view message) { Say(absl::StrCat("verbatim: warning: ", me
 
 void SayError(const absl::Status& status) { Say(absl::StrCat("verbatim: ", status.message())); }
 
+void SayLastWords(std::string_view problem) {
+  Write(absl::StrCat(TerminalColumns() > 0 ? "\r\x1b[K" : "",
+                     "verbatim: ", Printable(problem, "\n"), "\n"),
+        stderr);
+}
+
 int TerminalColumns() {
   const char* kind = std::getenv("TERM");
   winsize size = {};
@@ -62,8 +68,10 @@ void EraseStatus() {
 }
 
 bool StatusIsStale() {
-  return !status_time ||
-         std::chrono::steady_clock::now() - *status_time > std::chrono::milliseconds(100);
+  // Asked once, since a step may take less time than the question.
+  static const bool kHasTerminal = TerminalColumns() > 0;
+  return kHasTerminal && (!status_time || std::chrono::steady_clock::now() - *status_time >
+                                              std::chrono::milliseconds(100));
 }
 
 }  // namespace verbatim

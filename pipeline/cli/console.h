@@ -15,6 +15,8 @@ void Print(std::string_view text);
 void Say(std::string_view line);
 void Warn(std::string_view message);
 void SayError(const absl::Status& status);
+// Like SayError, but safe on any thread.
+void SayLastWords(std::string_view problem);
 
 // The columns of the terminal on stderr; 0 if there is none, or it cannot redraw a line.
 int TerminalColumns();

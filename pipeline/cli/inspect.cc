@@ -1,22 +1,27 @@
 // verbatim list, id and show.
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/extension.h"
 #include "base/status.h"
 #include "pipeline/catalogue/catalogue.h"
 #include "pipeline/cli/commands.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/invocation.h"
+#include "pipeline/cli/model_summary.h"
 #include "pipeline/cli/pins.h"
 #include "pipeline/cli/subject.h"
 #include "pipeline/report/citation.h"
 #include "pipeline/report/run_report.h"
 #include "pipeline/report/text.h"
+#include "pipeline/spec/schema.h"
 #include "pipeline/spec/spec.h"
 
 namespace verbatim {
@@ -27,9 +32,43 @@ std::string DataKind(const Experiment& spec) {
   return DataIsPublic(spec) ? "download" : "no download";
 }
 
+absl::Status ListModels(bool as_json) {
+  std::map<std::string, std::vector<std::string>, std::less<>> users;
+  for (const auto& [name, text] : BuiltIn().experiments) {
+    VERBATIM_ASSIGN_OR_RETURN(const Experiment spec, ParseSpec(text, name + ".textproto"));
+    users[ChosenExtension(spec.model())].push_back(name);
+  }
+  Rows rows = {{"Model", "What it is, and the experiments that use it"}};
+  std::string json;
+  for (const auto* field : FieldsOf(*Model::descriptor())) {
+    const std::string extension(field->full_name());
+    const std::string summary(
+        Registry<ModelSummary>::Find(extension).value_or(ModelSummary()).text);
+    std::vector<std::string>& experiments = users[extension];
+    rows.push_back({std::string(field->name()), summary});
+    if (!experiments.empty()) rows.push_back({"", "  " + absl::StrJoin(experiments, ", ")});
+    for (std::string& name : experiments) name = JsonString(name);
+    json += JsonObject()
+                .Add("format", 1)
+                .Add("name", JsonString(field->name()))
+                .Add("extension", JsonString(extension))
+                .Add("description", JsonStringOrNull(summary))
+                .Add("experiments", JsonArray(experiments))
+                .OneLine() +
+            "\n";
+  }
+  Print(as_json ? json : TableText(rows, "ll"));
+  if (!as_json) {
+    Say("\n--set model=NAME takes an experiment's model, or a model at its defaults; then\n"
+        "--set model.MODEL.FIELD=VALUE changes or completes it.");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status ListCommand(Invocation& call) {
+  if (call.arguments().Has("models")) return ListModels(call.arguments().Has("json"));
   VERBATIM_ASSIGN_OR_RETURN(const auto pins, ListPins(call.arguments().Text("pins")));
   std::set<std::string> pinned;
   for (const PinFile& pin : pins) pinned.insert(pin.id);

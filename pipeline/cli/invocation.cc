@@ -18,6 +18,7 @@
 #include "numerics/runtime.h"
 #include "pipeline/catalogue/catalogue.h"
 #include "pipeline/cli/console.h"
+#include "pipeline/cli/workers.h"
 #include "pipeline/report/text.h"
 
 namespace verbatim {
@@ -54,10 +55,10 @@ void ShowDownload(std::string_view name, uint64_t received, uint64_t expected) {
                           expected == 0 ? "" : " of " + BytesText(expected)));
 }
 
-absl::Status ChooseKernels(const Arguments& arguments) {
+absl::Status ChooseKernels(const Arguments& arguments, int default_threads) {
   VERBATIM_ASSIGN_OR_RETURN(const uint64_t threads,
-                            arguments.Count("threads", 0, 1, numerics::kMaxThreads));
-  if (threads != 0) numerics::SetThreads(static_cast<int>(threads));
+                            arguments.Count("threads", default_threads, 1, numerics::kMaxThreads));
+  numerics::SetThreads(static_cast<int>(threads));
   const std::string isa = Environment("VERBATIM_ISA");
   if (isa.empty() || numerics::SetIsa(isa)) return absl::OkStatus();
   return BadInput("VERBATIM_ISA is ", isa, ", but this processor has only ",
@@ -71,9 +72,15 @@ std::string Environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-absl::StatusOr<Invocation> Invocation::Create(Arguments arguments) {
-  VERBATIM_RETURN_IF_ERROR(ChooseKernels(arguments));
-  Invocation call(std::move(arguments));
+absl::StatusOr<Invocation> Invocation::Create(Arguments arguments, Workers* workers) {
+  if (workers != nullptr) {
+    VERBATIM_RETURN_IF_ERROR(workers->Configure(arguments));
+  } else if (arguments.Has("workers")) {
+    return BadInput("each run of a sweep has one process; use --jobs in place of --workers");
+  }
+  VERBATIM_RETURN_IF_ERROR(ChooseKernels(
+      arguments, workers == nullptr ? numerics::Threads() : workers->ShareOfProcessors()));
+  Invocation call(std::move(arguments), workers);
   const Arguments& flags = call.arguments_;
 
   const std::string offline = Environment("VERBATIM_OFFLINE");
@@ -121,6 +128,8 @@ absl::StatusOr<RunOptions> Invocation::BeginTraining() const {
   VERBATIM_ASSIGN_OR_RETURN(options.keep_every, arguments_.Steps("keep_every"));
   options.fetch = fetch_;
   options.stop = &stop_requested;
+  if (workers_ != nullptr) options.workers = workers_->count();
+  options.group = [workers = workers_] { return workers->Get(); };
   options.on_wait = [] { Say("Another process is computing this run; waiting for it."); };
   options.provenance.set_commit(BuiltIn().commit);
   options.provenance.set_dirty(BuiltIn().dirty);
@@ -128,12 +137,22 @@ absl::StatusOr<RunOptions> Invocation::BeginTraining() const {
   options.provenance.set_cpu(ProcessorName());
   options.provenance.set_threads(numerics::Threads());
   options.provenance.set_isa(numerics::Isa());
+  CatchStopSignals();
+  return options;
+}
 
+void CatchStopSignals() {
   struct sigaction action = {};
   action.sa_handler = OnSignal;
   action.sa_flags = SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-  return options;
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    sigaction(signal, &action, nullptr);
+    sigaddset(&signals, signal);
+  }
+  // A local rank starts with them blocked.
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
 bool StopRequested() { return stop_requested; }

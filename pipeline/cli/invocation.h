@@ -15,13 +15,16 @@
 
 namespace verbatim {
 
+class Workers;
+
 // Empty if it is not set.
 std::string Environment(const char* name);
 
 class Invocation {
  public:
-  // `arguments` have been checked. Sets the threads and the instruction set.
-  static absl::StatusOr<Invocation> Create(Arguments arguments);
+  // `arguments` have been checked. Sets the threads and the instruction set. Without `workers`,
+  // runs train on this process alone.
+  static absl::StatusOr<Invocation> Create(Arguments arguments, Workers* workers = nullptr);
 
   const Arguments& arguments() const { return arguments_; }
   const FetchOptions& fetch() const { return fetch_; }
@@ -36,15 +39,19 @@ class Invocation {
   absl::StatusOr<RunOptions> BeginTraining() const;
 
  private:
-  explicit Invocation(Arguments arguments) : arguments_(std::move(arguments)) {}
+  Invocation(Arguments arguments, Workers* workers)
+      : arguments_(std::move(arguments)), workers_(workers) {}
 
   Arguments arguments_;
+  Workers* workers_;
   FetchOptions fetch_;
   StoreOptions store_options_;
   std::optional<Store> store_;
 };
 
-// Whether Ctrl-C or SIGTERM has come since BeginTraining.
+// BeginTraining does this too.
+void CatchStopSignals();
+// Whether Ctrl-C or SIGTERM has come since.
 bool StopRequested();
 
 // The error for a run that was interrupted, or whose id has had another result. Else OK.

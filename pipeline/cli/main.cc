@@ -11,6 +11,7 @@
 #include <exception>
 #include <iterator>
 #include <new>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,6 +28,7 @@
 #include "pipeline/cli/commands.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/invocation.h"
+#include "pipeline/cli/workers.h"
 #include "pipeline/report/text.h"
 
 namespace verbatim {
@@ -47,12 +49,14 @@ constexpr std::string_view kCommonFlags = "store data_dir offline pins help";
 
 constexpr auto kCommands = std::to_array<Command>({
     {"run", RunCommand, "EXPERIMENT...",
-     "out json threads stop_after checkpoint_every keep_every log_every rerun tensorboard",
+     "out json threads workers stop_after checkpoint_every keep_every log_every rerun profile "
+     "timeline tensorboard",
      "train, resume, or answer from the cache",
      "Ctrl-C and SIGTERM checkpoint first. --out names a directory for the weights, metrics.csv,\n"
      "results.json, the spec and the manifest; several experiments get a folder each in it.",
      "run quickstart\nrun my.textproto --set seed=7 --out out\nrun quickstart --stop_after 20 "
-     "--json"},
+     "--json\nrun quickstart --set training.shards=2 --workers 2 --profile\n"
+     "run resnet18_10k --set model=mobilenetv2 --epochs 1"},
     {"sweep", SweepCommand, "EXPERIMENT...",
      "seeds grid variant metric last against format table json dry_run jobs part threads "
      "checkpoint_every rerun",
@@ -71,7 +75,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "(default: NAME-report), or a .html file for the page alone, or a .svg for the first figure.",
      "report quickstart\nreport quickstart_mini --seeds 1-5 --metric loss --out loss.svg\n"
      "report submissions --baseline instructor.tar"},
-    {"list", ListCommand, "", "json", "the built-in experiments and pins", "", "list"},
+    {"list", ListCommand, "", "models json", "the built-in experiments and pins, or the models", "",
+     "list\nlist --models"},
     {"id", IdCommand, "EXPERIMENT...", "", "print the 64 digits of the id",
      "It needs the data only if the spec has no data.records_sha256.",
      "id quickstart --set optimizer.learning_rate=1e-3"},
@@ -89,7 +94,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "--out names a CSV file for each example's prediction. A new table needs no label column.",
      "eval hmda_cdgrab --split train\neval my.textproto --file new.csv --out predictions.csv"},
     {"verify", VerifyRunOrSweepCommand, "EXPERIMENT",
-     "steps result json threads checkpoint_every jobs part", "train anew and compare every bit",
+     "steps result json threads workers checkpoint_every jobs part",
+     "train anew and compare every bit",
      "It compares with the file named, else the id's pin, else the store's run, and stops at the\n"
      "first step that differs. It uses no cached training, but resumes if it was interrupted.\n"
      "Given a sweep's exported results, it checks each of their runs.",
@@ -112,7 +118,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "becomes\n"
      "a text file of its specs, ids, results and curves.",
      "export quickstart\nexport quickstart --checkpoints --out run.tar"},
-    {"pin", PinCommand, "EXPERIMENT...", "threads checkpoint_every keep_every",
+    {"pin", PinCommand, "EXPERIMENT...", "threads workers checkpoint_every keep_every",
      "record a result and its curve for good",
      "It trains if need be, and writes NAME-ID.textproto into --pins (default: experiments/pins).\n"
      "Pins are append-only: other bits under the same id are refused.",
@@ -217,7 +223,25 @@ absl::StatusOr<const Command*> TakeCommand(std::vector<std::string>& words) {
                   "; there are ", names, ". See verbatim --help");
 }
 
-absl::Status Dispatch(Arguments arguments) {
+absl::StatusOr<Invocation> Invoke(const Command& command, Arguments arguments, Workers& workers) {
+  VERBATIM_RETURN_IF_ERROR(WithContext(arguments.Check(FlagsOf(command)), command.name));
+  std::vector<std::string>& words = arguments.words();
+  const size_t wanted = Words(command.operands).size();
+  if (words.size() < wanted) {
+    const std::vector<std::string> own = Words(BuiltIn().default_experiment);
+    words.insert(words.begin(), own.begin(), own.end());
+  }
+  if (words.size() < wanted || (words.size() > wanted && !command.operands.ends_with("..."))) {
+    return BadInput("usage: ", Usage(command), "; see verbatim ", command.name, " --help");
+  }
+
+  // `bazel run` starts a program in a directory of its own.
+  const std::string caller = Environment("BUILD_WORKING_DIRECTORY");
+  if (!caller.empty() && chdir(caller.c_str()) != 0) return FileError(errno, "enter", caller);
+  return Invocation::Create(std::move(arguments), &workers);
+}
+
+absl::Status Dispatch(Arguments arguments, Workers& workers) {
   std::vector<std::string>& words = arguments.words();
   const bool help_word = !words.empty() && words.front() == "help";
   const bool help = help_word || arguments.Has("help");
@@ -242,40 +266,40 @@ absl::Status Dispatch(Arguments arguments) {
     Print(CommandHelp(*command));
     return absl::OkStatus();
   }
-  VERBATIM_RETURN_IF_ERROR(WithContext(arguments.Check(FlagsOf(*command)), command->name));
-  const size_t wanted = Words(command->operands).size();
-  if (words.size() < wanted && !own.empty()) words.insert(words.begin(), own);
-  if (words.size() < wanted || (words.size() > wanted && !command->operands.ends_with("..."))) {
-    return BadInput("usage: ", Usage(*command), "; see verbatim ", command->name, " --help");
+  if (std::ranges::count(FlagsOf(*command), "workers") > 0) {
+    VERBATIM_RETURN_IF_ERROR(workers.JoinLauncher());
   }
-
-  // `bazel run` starts a program in a directory of its own.
-  const std::string caller = Environment("BUILD_WORKING_DIRECTORY");
-  if (!caller.empty() && chdir(caller.c_str()) != 0) return FileError(errno, "enter", caller);
-  VERBATIM_ASSIGN_OR_RETURN(Invocation call, Invocation::Create(std::move(arguments)));
-  return command->run(call);
+  absl::StatusOr<Invocation> call = Invoke(*command, std::move(arguments), workers);
+  if (!workers.follows()) return call.ok() ? command->run(*call) : call.status();
+  VERBATIM_ASSIGN_OR_RETURN(Group* const ranks, workers.Get());
+  FollowCommand(call, *ranks);
+  return absl::OkStatus();
 }
 
-int Main(const std::vector<std::string>& arguments) {
+int Main(const std::vector<std::string>& argv) {
   // A limit on the size of files is then an error like a full disk.
   (void)std::signal(SIGXFSZ, SIG_IGN);
+  Workers workers(argv);
   absl::Status status;
   try {
-    status = Dispatch(Arguments(arguments));
+    status = Dispatch(Arguments(std::span(argv).subspan(1)), workers);
   } catch (const std::bad_alloc&) {
     status = absl::ResourceExhaustedError("out of memory");
+    workers.Abort(status.message());
   } catch (const std::exception& error) {
     status = absl::InternalError(error.what());
+    workers.Abort(status.message());
   }
   EraseStatus();
   if (std::ferror(stdout) != 0)
     status.Update(absl::DataLossError("cannot write to standard output"));
+  if (!status.ok()) SayError(status);
+  workers.Finish();
   if (status.ok()) return 0;
-  SayError(status);
   return absl::IsInvalidArgument(status) ? 2 : 1;
 }
 
 }  // namespace
 }  // namespace verbatim
 
-int main(int argc, char** argv) { return verbatim::Main({argv + 1, argv + argc}); }
+int main(int argc, char** argv) { return verbatim::Main({argv, argv + argc}); }

@@ -39,14 +39,13 @@ void Progress::Start(const Trainer& trainer) const {
 }
 
 void Progress::Step(const Trainer& trainer, const StepTimes& times) {
-  ++steps_seen_;
+  if (steps_seen_++ == 0) said_step_ = trainer.steps_done() - 1;
   ++unlogged_steps_;
   unlogged_ms_ += times.step_ms;
   validation_ms_ += times.validation_ms;
   const auto memory = static_cast<double>(std::clamp<int64_t>(steps_seen_ - 1, 1, 20));
   recent_step_ms_ += (times.step_ms - recent_step_ms_) / memory;
 
-  const Plan& plan = trainer.plan();
   const int64_t step = trainer.steps_done();
   if (log_every_ > 0 && (step % log_every_ == 0 || !Latest(trainer).validation().empty())) {
     LogJson(trainer);
@@ -55,20 +54,37 @@ void Progress::Step(const Trainer& trainer, const StepTimes& times) {
     Say(absl::StrCat("This will take about ", DurationText(SecondsLeft(trainer)),
                      " plus validation."));
   }
-  if (step % plan.steps_per_epoch() == 0) {
-    const EpochSummary epoch = EpochUpTo(trainer.curve(), step, plan.steps_per_epoch());
-    std::string line = absl::StrCat("epoch ", epoch.number, "/", plan.EpochOf(plan.total_steps()),
-                                    "  train ", LossText(epoch.train_loss));
-    for (const Metric& metric : Latest(trainer).validation()) {
-      absl::StrAppend(&line, "  ", metric.name() == "loss" ? "val" : metric.name(), " ",
-                      LossText(metric.value()));
-    }
-    if (log_every_ == 0) Say(absl::StrCat(line, "  ", DurationText(times.epoch_seconds)));
-    // The last epoch is left to the caller, who judges a cached run too.
-    if (Overfits(epoch) && !overfitting_ && !trainer.finished()) WarnOfOverfit(name_, epoch);
-    if (epoch.val_loss) overfitting_ = Overfits(epoch);
+  if (step % trainer.plan().steps_per_epoch() == 0 || !Latest(trainer).validation().empty()) {
+    SayLosses(trainer, times);
   }
   if (log_every_ == 0 && StatusIsStale()) DrawBar(trainer);
+}
+
+void Progress::SayLosses(const Trainer& trainer, const StepTimes& times) {
+  const Plan& plan = trainer.plan();
+  const int64_t step = trainer.steps_done();
+  const bool ends_epoch = step % plan.steps_per_epoch() == 0;
+  // Within an epoch, the training loss is the mean since the line before.
+  const int64_t first =
+      std::max(ends_epoch ? 0 : said_step_, (plan.EpochOf(step) - 1) * plan.steps_per_epoch());
+  said_step_ = step;
+  double sum = 0;
+  for (int64_t i = first; i < step; ++i) sum += trainer.curve().step(static_cast<int>(i)).loss();
+  std::string line = ends_epoch ? absl::StrCat("epoch ", plan.EpochOf(step), "/", plan.epochs())
+                                : absl::StrCat("step ", step, "/", plan.total_steps());
+  absl::StrAppend(&line, "  train ", LossText(sum / static_cast<double>(step - first)));
+  for (const Metric& metric : Latest(trainer).validation()) {
+    absl::StrAppend(&line, "  ", metric.name() == "loss" ? "val" : metric.name(), " ",
+                    LossText(metric.value()));
+  }
+  if (ends_epoch) absl::StrAppend(&line, "  ", DurationText(times.epoch_seconds));
+  if (log_every_ == 0) Say(line);
+  if (!ends_epoch) return;
+
+  const EpochSummary epoch = EpochUpTo(trainer.curve(), step, plan.steps_per_epoch());
+  // The last epoch is left to the caller, who judges a cached run too.
+  if (Overfits(epoch) && !overfitting_ && !trainer.finished()) WarnOfOverfit(name_, epoch);
+  if (epoch.val_loss) overfitting_ = Overfits(epoch);
 }
 
 int64_t Progress::LastStep(const Trainer& trainer) const {

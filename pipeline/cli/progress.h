@@ -1,5 +1,5 @@
-// What training shows on stderr: a line for each epoch and, on a terminal, a live bar; or else
-// JSON.
+// What training shows on stderr: a line for each epoch or validation and, on a terminal, a live
+// bar; or else JSON.
 #ifndef VERBATIM_PIPELINE_CLI_PROGRESS_H_
 #define VERBATIM_PIPELINE_CLI_PROGRESS_H_
 
@@ -28,6 +28,7 @@ class Progress {
  private:
   int64_t LastStep(const Trainer& trainer) const;
   double SecondsLeft(const Trainer& trainer) const;
+  void SayLosses(const Trainer& trainer, const StepTimes& times);
   void DrawBar(const Trainer& trainer) const;
   void LogJson(const Trainer& trainer);
 
@@ -39,6 +40,7 @@ class Progress {
   double validation_ms_ = 0;  // Of all the steps seen.
   int64_t unlogged_steps_ = 0;
   double unlogged_ms_ = 0;
+  int64_t said_step_ = 0;  // Of the last line of losses.
   bool overfitting_ = false;
 };
 

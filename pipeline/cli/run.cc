@@ -20,6 +20,7 @@
 #include "pipeline/cli/invocation.h"
 #include "pipeline/cli/progress.h"
 #include "pipeline/cli/subject.h"
+#include "pipeline/measure/timeline.h"
 #include "pipeline/report/run_report.h"
 #include "pipeline/report/text.h"
 #include "pipeline/result/manifest.h"
@@ -120,7 +121,7 @@ absl::Status Execute(Invocation& call, RunOptions options, int64_t log_every, Jo
   return CheckOutcome(job.outcome);
 }
 
-void Report(const Job& job, const std::string& store, bool json) {
+void Report(const Job& job, const std::string& store, bool json, bool profile) {
   const RunOutcome& outcome = job.outcome;
   const RunInfo& run = outcome.run;
   if (json) {
@@ -130,6 +131,7 @@ void Report(const Job& job, const std::string& store, bool json) {
               .Add("origin", run.has_id() ? OriginJson(outcome) : "null")
               .Add("data_from_cache", outcome.data_from_cache ? "true" : "false")
               .Add("checkpoint_s", JsonNumber(outcome.checkpoint_seconds))
+              .Add("phases", profile ? PhasesJson(run) : "null")
               .Add("store", JsonString(store))
               .Add("out", JsonStringOrNull(job.out))
               .Add("error", JsonStringOrNull(job.status.message()))
@@ -148,6 +150,7 @@ void Report(const Job& job, const std::string& store, bool json) {
   rows.push_back({"outputs", job.out.empty() ? "in the store " + store + "; --out DIR copies them"
                                              : "in " + job.out + " and in the store " + store});
   Print(TableText(rows, "ll"));
+  if (profile) Print("\n" + PhaseTable(run));
 }
 
 // Every mistake in a name or spec is told before any training starts.
@@ -184,6 +187,11 @@ absl::Status RunCommand(Invocation& call) {
   VERBATIM_ASSIGN_OR_RETURN(RunOptions options, call.BeginTraining());
   if (stop_after > 0) options.stop_after = stop_after;
   options.rerun = flags.Has("rerun");
+  const std::string timeline_path = flags.Text("timeline");
+  options.profile = flags.Has("profile") || !timeline_path.empty();
+  Timeline timeline;
+  // Written now too, so that a wrong path shows before any training.
+  if (!timeline_path.empty()) VERBATIM_RETURN_IF_ERROR(WriteFile(timeline_path, timeline.Json()));
   VERBATIM_ASSIGN_OR_RETURN(const Store* const store, call.OpenStore());
 
   const bool several = jobs.size() > 1;
@@ -197,7 +205,14 @@ absl::Status RunCommand(Invocation& call) {
                                    : Execute(call, options, log_every, job);
       if (several && !job.status.ok()) SayError(WithContext(job.status, job.subject.argument));
     }
-    Report(job, store->directory(), json);
+    Report(job, store->directory(), json, flags.Has("profile"));
+    if (options.profile && job.status.ok() && job.outcome.steps_computed == 0) {
+      Warn("no step was computed, so nothing was measured now; --rerun trains again");
+    }
+    if (!timeline_path.empty()) {
+      timeline.Add(job.outcome.run.spec().name(), job.outcome.profiles);
+      job.status.Update(WriteFile(timeline_path, timeline.Json()));
+    }
     if (several && !json && job.outcome.run.has_id()) Print("\n");
     runs.push_back(std::move(job.outcome.run));
     job.outcome = {};

@@ -17,6 +17,7 @@
 #include "pipeline/fetch/own_files.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/report/text.h"
+#include "pipeline/run/own_sources.h"
 #include "pipeline/run/runner.h"
 #include "pipeline/spec/identity.h"
 #include "pipeline/spec/spec.h"
@@ -41,7 +42,8 @@ absl::StatusOr<Recording> ReadTrace(std::string_view text, const std::string& pa
   if (trace.has_result()) {
     run.set_result(trace.result());
     run.set_total_steps(trace.steps());
-    run.set_steps_per_epoch(trace.steps() / trace.spec().training().epochs());
+    const Training& training = trace.spec().training();
+    if (training.has_epochs()) run.set_steps_per_epoch(trace.steps() / training.epochs());
   }
   const StepRecord& last = *trace.curve().step().rbegin();
   if (last.has_state()) run.set_state(last.state());
@@ -138,8 +140,7 @@ absl::StatusOr<Subject> LoadSubject(Invocation& call, const std::string& argumen
   const bool exists = stat(argument.c_str(), &file) == 0;
   if (exists && !S_ISDIR(file.st_mode)) {
     VERBATIM_RETURN_IF_ERROR(LoadFile(subject));
-  } else if (argument.size() >= kMinIdDigits && argument.size() <= 64 &&
-             std::ranges::all_of(argument, absl::ascii_isxdigit)) {
+  } else if (LooksLikeId(argument)) {
     subject.kind = Subject::Kind::kId;
     VERBATIM_ASSIGN_OR_RETURN(subject.spec, SpecOfId(call, absl::AsciiStrToLower(argument)));
   } else if (exists) {
@@ -154,7 +155,13 @@ absl::StatusOr<Subject> LoadSubject(Invocation& call, const std::string& argumen
   return subject;
 }
 
-absl::StatusOr<std::string> IdWithoutFiles(Invocation& call, const Experiment& spec) {
+bool LooksLikeId(std::string_view argument) {
+  return argument.size() >= kMinIdDigits && argument.size() <= 64 &&
+         std::ranges::all_of(argument, absl::ascii_isxdigit);
+}
+
+absl::StatusOr<std::string> IdWithoutFiles(Invocation& call, Experiment spec) {
+  VERBATIM_RETURN_IF_ERROR(NameOwnSources(spec));
   if (spec.data().has_records_sha256()) return ExperimentId(spec);
   if (!spec.data().source().empty()) return "";
   VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
@@ -168,6 +175,7 @@ absl::Status Identify(Invocation& call, Subject& subject) {
     VERBATIM_ASSIGN_OR_RETURN(
         subject.spec, ResolveSpec(subject.spec, *store, call.fetch(), &subject.decoded_data));
   }
+  VERBATIM_RETURN_IF_ERROR(NameOwnSources(subject.spec));
   subject.id = ExperimentId(subject.spec);
   // An override may have made it another experiment than the file's.
   std::erase_if(subject.recordings, [&](const Recording& r) { return r.run.id() != subject.id; });

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -49,8 +50,10 @@ struct Subject {
 absl::StatusOr<Subject> LoadSubject(Invocation& call, const std::string& argument,
                                     const std::vector<std::string>& overrides);
 
+bool LooksLikeId(std::string_view argument);
+
 // Empty if computing the id would need source files.
-absl::StatusOr<std::string> IdWithoutFiles(Invocation& call, const Experiment& spec);
+absl::StatusOr<std::string> IdWithoutFiles(Invocation& call, Experiment spec);
 
 // Resolves the spec, which may need its data, and adds the id and its pins.
 absl::Status Identify(Invocation& call, Subject& subject);

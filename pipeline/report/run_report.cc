@@ -1,6 +1,8 @@
 #include "pipeline/report/run_report.h"
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
@@ -48,10 +50,17 @@ std::string ProvenanceJson(const RunInfo& run) {
       .Add("toolchain", JsonStringOrNull(origin.toolchain()))
       .Add("cpu", JsonStringOrNull(origin.cpu()))
       .Add("threads", origin.threads())
+      .Add("workers", origin.workers())
       .Add("isa", JsonStringOrNull(origin.isa()))
       .Add("start_time", JsonString(TimeText(origin.start_time())))
       .Add("end_time", JsonString(TimeText(origin.end_time())))
       .OneLine();
+}
+
+std::string ShortCount(int64_t count) {
+  const auto number = static_cast<double>(count);
+  if (count >= 100'000) return absl::StrFormat("%.1fM", number / 1e6);
+  return count >= 1000 ? absl::StrFormat("%.1fK", number / 1e3) : absl::StrCat(count);
 }
 
 }  // namespace
@@ -108,6 +117,7 @@ JsonObject ResultsJson(const RunInfo& run) {
       .Add("val_losses", JsonArray(val_losses))
       .Add("val_accuracies", JsonArray(val_accuracies))
       .Add("epoch_times", JsonArray(times))
+      .Add("phases", PhasesJson(run))
       .Add("provenance", ProvenanceJson(run));
   return json;
 }
@@ -141,12 +151,15 @@ Rows RunRows(const RunInfo& run) {
 Rows ProvenanceRows(const RunInfo& run) {
   if (!run.has_provenance()) return {};
   const Provenance& origin = run.provenance();
-  return {{"commit", absl::StrCat(origin.commit().empty() ? "unknown" : origin.commit(),
-                                  origin.dirty() ? ", with uncommitted changes" : "")},
-          {"toolchain", origin.toolchain().empty() ? "unknown" : origin.toolchain()},
-          {"machine", absl::StrCat(origin.cpu(), ", ", origin.isa(), ", ", origin.threads(),
-                                   origin.threads() == 1 ? " thread" : " threads")},
-          {"time", TimeText(origin.start_time()) + " to " + TimeText(origin.end_time())}};
+  return {
+      {"commit", absl::StrCat(origin.commit().empty() ? "unknown" : origin.commit(),
+                              origin.dirty() ? ", with uncommitted changes" : "")},
+      {"toolchain", origin.toolchain().empty() ? "unknown" : origin.toolchain()},
+      {"machine",
+       absl::StrCat(origin.cpu(), ", ", origin.isa(), ", ",
+                    origin.workers() == 1 ? "" : absl::StrCat(origin.workers(), " processes of "),
+                    origin.threads(), origin.threads() == 1 ? " thread" : " threads")},
+      {"time", TimeText(origin.start_time()) + " to " + TimeText(origin.end_time())}};
 }
 
 std::string EpochTable(const RunInfo& run) {
@@ -156,6 +169,40 @@ std::string EpochTable(const RunInfo& run) {
                     LossText(epoch.val_loss), LossText(epoch.val_accuracy)});
   }
   return rows.size() > 1 ? TableText(rows, "rrrr") : "";
+}
+
+std::string PhaseTable(const RunInfo& run) {
+  std::vector<PhaseTotal> phases(run.timing().phase().begin(), run.timing().phase().end());
+  std::ranges::stable_sort(phases, {}, &PhaseTotal::rank);
+  std::map<int, double> seconds;
+  for (const PhaseTotal& phase : phases) seconds[phase.rank()] += phase.seconds();
+  Rows rows = {{"Rank", "Phase", "Calls", "Seconds", "Share", "Peak memory", "Rise"}};
+  for (const PhaseTotal& phase : phases) {
+    const bool gauged = phase.has_peak_bytes();
+    rows.push_back(
+        {absl::StrCat(phase.rank()), phase.phase(), CountText(phase.calls()),
+         absl::StrFormat("%.3f", phase.seconds()),
+         absl::StrFormat("%.1f%%", 100 * phase.seconds() / std::max(seconds[phase.rank()], 1e-9)),
+         gauged ? BytesText(phase.peak_bytes()) : "-",
+         gauged ? BytesText(phase.rise_bytes()) : "-"});
+  }
+  return phases.empty() ? "" : TableText(rows, "rlrrrrr");
+}
+
+std::string PhasesJson(const RunInfo& run) {
+  std::vector<std::string> objects;
+  for (const PhaseTotal& phase : run.timing().phase()) {
+    const bool gauged = phase.has_peak_bytes();
+    objects.push_back(JsonObject()
+                          .Add("rank", phase.rank())
+                          .Add("phase", JsonString(phase.phase()))
+                          .Add("calls", phase.calls())
+                          .Add("seconds", JsonNumber(phase.seconds()))
+                          .Add("peak_bytes", gauged ? absl::StrCat(phase.peak_bytes()) : "null")
+                          .Add("rise_bytes", gauged ? absl::StrCat(phase.rise_bytes()) : "null")
+                          .OneLine());
+  }
+  return JsonArray(objects);
 }
 
 std::string SummaryTable(const std::vector<RunInfo>& runs) {
@@ -169,11 +216,10 @@ std::string SummaryTable(const std::vector<RunInfo>& runs) {
     std::string target = run.has_result() ? "-" : "unfinished";
     if (const std::optional<bool> met = FinalVerdict(run).met) target = *met ? "met" : "missed";
     const double gap = epoch->val_loss.value_or(0) - epoch->train_loss;
-    rows.push_back(
-        {run.spec().name(), absl::StrFormat("%.1fM", static_cast<double>(run.n_params()) / 1e6),
-         LossText(epoch->train_loss), LossText(epoch->val_loss),
-         LossText(If(epoch->val_loss.has_value(), gap)),
-         absl::StrFormat("%.1f", run.timing().total_seconds()), target, run.id().substr(0, 12)});
+    rows.push_back({run.spec().name(), ShortCount(run.n_params()), LossText(epoch->train_loss),
+                    LossText(epoch->val_loss), LossText(If(epoch->val_loss.has_value(), gap)),
+                    absl::StrFormat("%.1f", run.timing().total_seconds()), target,
+                    run.id().substr(0, 12)});
   }
   return TableText(rows, "lrrrrrll");
 }

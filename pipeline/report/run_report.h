@@ -18,7 +18,7 @@ std::optional<EpochSummary> FinalEpoch(const RunInfo& run);
 // The keys that `run --json`, `show --json` and results.json share.
 JsonObject RunJson(const RunInfo& run);
 
-// RunJson with the epochs and the provenance.
+// RunJson with the epochs, the phases and the provenance.
 JsonObject ResultsJson(const RunInfo& run);
 
 // Labels and values, for TableText.
@@ -29,6 +29,10 @@ Rows RunRows(const RunInfo& run);
 Rows ProvenanceRows(const RunInfo& run);
 
 std::string EpochTable(const RunInfo& run);
+
+// The time and memory of each rank and phase. The JSON is an array of objects.
+std::string PhaseTable(const RunInfo& run);
+std::string PhasesJson(const RunInfo& run);
 
 // A row for each run. One that failed has only its name.
 std::string SummaryTable(const std::vector<RunInfo>& runs);

@@ -8,6 +8,7 @@ verbatim_proto_library(
     name = "run_info_proto",
     src = "run_info.proto",
     deps = [
+        "//pipeline/measure:profile_proto",
         "//pipeline/spec:experiment_proto",
         "//pipeline/trace:curve_proto",
     ],
@@ -39,6 +40,7 @@ cc_library(
         "//base:status",
         "//pipeline/result:manifest",
         "//pipeline/store",
+        "//pipeline/store:ledger",
         "//third_party:abseil",
     ],
 )
@@ -60,17 +62,51 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "orders",
+    srcs = ["orders.cc"],
+    hdrs = ["orders.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//base:array",
+        "//base:safetensors",
+        "//pipeline/train:team",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "own_sources",
+    srcs = ["own_sources.cc"],
+    hdrs = ["own_sources.h"],
+    deps = [
+        "//base:code_digest",
+        "//base:extension",
+        "//base:status",
+        "//pipeline/spec:experiment_proto",
+        "//third_party:abseil",
+    ],
+)
+
 verbatim_component(
     name = "runner",
     srcs = [
+        "follower.cc",
+        "leader.cc",
+        "leader.h",
         "leg.cc",
         "leg.h",
         "runner.cc",
     ],
-    hdrs = ["runner.h"],
+    hdrs = [
+        "follower.h",
+        "runner.h",
+    ],
     part = "core",
     deps = [
         ":checkpointer",
+        ":orders",
+        ":own_sources",
         ":run_info_proto",
         ":run_records",
         ":stored_runs",
@@ -81,11 +117,13 @@ verbatim_component(
         "//base:status",
         "//pipeline/fetch:prepare",
         "//pipeline/fetch:sources",
+        "//pipeline/measure:phase_timer",
         "//pipeline/result:manifest",
         "//pipeline/spec:experiment_proto",
         "//pipeline/spec:identity",
         "//pipeline/store",
         "//pipeline/store:ledger",
+        "//pipeline/team:group",
         "//pipeline/train:trainer",
         "//third_party:abseil",
     ],

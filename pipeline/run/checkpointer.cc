@@ -37,11 +37,11 @@ absl::StatusOr<std::optional<RunInfo>> Checkpointer::Restore(Trainer& trainer, i
   return std::nullopt;
 }
 
-absl::Status Checkpointer::Save(const Trainer& trainer, const RunInfo& run, bool keep) {
+absl::Status Checkpointer::Save(const Trainer& trainer, const RunInfo& run,
+                                std::string_view metrics, bool keep) {
   const int64_t step = run.steps_done();
   const SafetensorsFile state(trainer.State());
   const std::string info = run.SerializeAsString();
-  const std::string metrics = trainer.MetricsCsv();
   Outputs outputs;
   outputs[std::string(kStateFile)] = state.Pieces();
   outputs[std::string(kInfoFile)] = {info};

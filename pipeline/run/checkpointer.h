@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -23,9 +24,10 @@ class Checkpointer {
   // it meets on the way.
   absl::StatusOr<std::optional<RunInfo>> Restore(Trainer& trainer, int64_t last_step);
 
-  // `run` describes the trainer as it is now. Of the earlier checkpoints, only the latest and the
-  // kept ones stay.
-  absl::Status Save(const Trainer& trainer, const RunInfo& run, bool keep);
+  // `run` and `metrics` describe the trainer as it is now. Of the earlier checkpoints, only the
+  // latest and the kept ones stay.
+  absl::Status Save(const Trainer& trainer, const RunInfo& run, std::string_view metrics,
+                    bool keep);
 
   absl::Status RemoveAll();
 

@@ -1,7 +1,6 @@
 #include "pipeline/run/leg.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <ctime>
 #include <optional>
@@ -10,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "pipeline/measure/phase_timer.h"
 #include "pipeline/run/checkpointer.h"
 
 namespace verbatim {
@@ -20,11 +20,11 @@ constexpr double kTrainingPerCheckpoint = 100;
 constexpr double kMinSecondsBetweenCheckpoints = 5;
 // Estimates the cost of the first.
 constexpr double kCheckpointBytesPerSecond = 300e6;
+// A checkpoint holds the whole curve, so each step makes the next one dearer.
+constexpr double kCheckpointSecondsPerStep = 1e-6;
+constexpr double kMaxSecondsForGrowth = 60;
 
-// A monotonic clock, so that setting the date disturbs no timing.
-double Seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+double Seconds() { return static_cast<double>(MonotonicNanoseconds()) / 1e9; }
 
 double Median(std::vector<float> values) {
   if (values.empty()) return 0;
@@ -46,15 +46,16 @@ Provenance Summarize(const RunInfo& run) {
 
 class Leg {
  public:
-  Leg(Trainer& trainer, const RunKey& key, Store& store, const RunOptions& options,
+  Leg(Leader& leader, const RunKey& key, Store& store, const RunOptions& options,
       RunOutcome& outcome)
-      : trainer_(trainer),
+      : leader_(leader),
+        trainer_(leader.trainer()),
         checkpointer_(store, key),
         options_(options),
         outcome_(outcome),
         run_(outcome.run),
-        last_step_(std::min(options.stop_after.value_or(INT64_MAX), trainer.plan().total_steps())) {
-  }
+        last_step_(
+            std::min(options.stop_after.value_or(INT64_MAX), trainer_.plan().total_steps())) {}
 
   absl::Status Run() {
     VERBATIM_RETURN_IF_ERROR(Resume());
@@ -62,6 +63,7 @@ class Leg {
     for (const auto& [name, array] : trainer_.State()) {
       checkpoint_cost_ += static_cast<double>(array.bytes.size()) / kCheckpointBytesPerSecond;
     }
+    checkpoint_cost_ += kCheckpointSecondsPerStep * static_cast<double>(saved_step_);
     saved_at_ = Seconds();
 
     while (trainer_.steps_done() < last_step_ && !Stopped()) {
@@ -72,16 +74,23 @@ class Leg {
     outcome_.interrupted = trainer_.steps_done() < last_step_;
 
     if (options_.independent && trainer_.finished()) {
-      Describe();
-      return checkpointer_.RemoveAll();
+      VERBATIM_RETURN_IF_ERROR(Describe());
+      VERBATIM_RETURN_IF_ERROR(checkpointer_.RemoveAll());
+    } else {
+      VERBATIM_RETURN_IF_ERROR(trainer_.steps_done() > saved_step_ ? Save() : Describe());
     }
-    if (trainer_.steps_done() > saved_step_) return Save();
-    if (trainer_.steps_done() == 0) Describe();
+    if (outcome_.steps_computed == 0) return absl::OkStatus();
+    // Only now is the time of the last checkpoint known.
+    profiles_.front() = leader_.timer().Profile(0);
+    SumPhases();
+    if (options_.profile) outcome_.profiles = std::move(profiles_);
     return absl::OkStatus();
   }
 
  private:
-  bool Stopped() const { return options_.stop != nullptr && *options_.stop; }
+  bool Stopped() const {
+    return (options_.stop != nullptr && *options_.stop) || leader_.StopWasAsked();
+  }
 
   absl::Status Resume() {
     run_.set_n_params(trainer_.parameter_count());
@@ -97,7 +106,8 @@ class Leg {
     saved->mutable_spec()->Swap(run_.mutable_spec());
     run_ = *std::move(saved);
     outcome_.resumed_from = saved_step_ = run_.steps_done();
-    return absl::OkStatus();
+    earlier_phases_ = run_.timing().phase();
+    return leader_.ShareState();
   }
 
   // An attempt that its observer has rejected must not be resumed beyond the fault.
@@ -110,12 +120,13 @@ class Leg {
     if (outcome_.steps_computed == 0) {
       Provenance& leg = *run_.add_leg();
       leg = options_.provenance;
+      leg.set_workers(options_.workers);
       leg.set_start_time(std::time(nullptr));
       leg.set_first_step(trainer_.steps_done() + 1);
     }
     const double start = Seconds();
     double updated = start;
-    if (absl::Status status = trainer_.Step([&] { updated = Seconds(); }); !status.ok()) {
+    if (absl::Status status = leader_.Step([&] { updated = Seconds(); }); !status.ok()) {
       if (saved_step_ == 0) return status;
       return absl::Status(status.code(), absl::StrCat(status.message(), "; the checkpoint of step ",
                                                       saved_step_, " is kept"));
@@ -144,29 +155,46 @@ class Leg {
     if (IsNumbered()) return true;
     if (options_.checkpoint_every > 0)
       return trainer_.steps_done() % options_.checkpoint_every == 0;
+    const auto new_steps = static_cast<double>(trainer_.steps_done() - saved_step_);
+    const double cost = checkpoint_cost_ + (kCheckpointSecondsPerStep * new_steps);
+    // Steps too short to outrun that growth must still be saved.
     return Seconds() - saved_at_ >=
-           std::max(kMinSecondsBetweenCheckpoints, kTrainingPerCheckpoint * checkpoint_cost_);
+           std::max({kMinSecondsBetweenCheckpoints, kTrainingPerCheckpoint * checkpoint_cost_,
+                     std::min(kTrainingPerCheckpoint * cost, kMaxSecondsForGrowth)});
   }
 
-  // Brings `run_` up to date with the trainer.
-  void Describe() {
-    *run_.mutable_curve() = trainer_.curve();
+  // Brings `run_` and the metrics up to date with the trainer.
+  absl::Status Describe() {
+    Curve& curve = *run_.mutable_curve();
+    for (int i = curve.step_size(); i < trainer_.steps_done(); ++i) {
+      *curve.add_step() = trainer_.curve().step(i);
+    }
+    outcome_.files.metrics_csv = trainer_.MetricsCsv();
     run_.set_steps_done(trainer_.steps_done());
     run_.set_state(trainer_.StateDigest());
     const auto& each_step_ms = run_.timing().each_step_ms();
     run_.mutable_timing()->set_step_ms(Median({each_step_ms.begin(), each_step_ms.end()}));
-    if (outcome_.steps_computed == 0) return;
+    if (outcome_.steps_computed == 0) return absl::OkStatus();
     Provenance& leg = *run_.mutable_leg()->rbegin();
     leg.set_end_time(std::time(nullptr));
     leg.set_last_step(trainer_.steps_done());
     *run_.mutable_provenance() = Summarize(run_);
+    VERBATIM_ASSIGN_OR_RETURN(profiles_, leader_.Report(run_.state()));
+    SumPhases();
+    return absl::OkStatus();
+  }
+
+  void SumPhases() {
+    auto& phases = *run_.mutable_timing()->mutable_phase() = earlier_phases_;
+    for (const RankProfile& profile : profiles_) AddTotals(profile.total(), phases);
   }
 
   absl::Status Save() {
+    const PhaseScope scope(&leader_.timer(), Phase::kCheckpoint);
     const double start = Seconds();
-    Describe();
-    VERBATIM_RETURN_IF_ERROR(
-        checkpointer_.Save(trainer_, run_, IsNumbered() || trainer_.finished()));
+    VERBATIM_RETURN_IF_ERROR(Describe());
+    VERBATIM_RETURN_IF_ERROR(checkpointer_.Save(trainer_, run_, outcome_.files.metrics_csv,
+                                                IsNumbered() || trainer_.finished()));
     saved_step_ = trainer_.steps_done();
     saved_at_ = Seconds();
     const double cost = saved_at_ - start;
@@ -179,6 +207,7 @@ class Leg {
     return absl::OkStatus();
   }
 
+  Leader& leader_;
   Trainer& trainer_;
   Checkpointer checkpointer_;
   const RunOptions& options_;
@@ -187,14 +216,16 @@ class Leg {
   const int64_t last_step_;
   int64_t saved_step_ = 0;
   double saved_at_ = 0;
-  double checkpoint_cost_ = 0;  // In seconds.
+  double checkpoint_cost_ = 0;                                     // In seconds.
+  google::protobuf::RepeatedPtrField<PhaseTotal> earlier_phases_;  // Of the legs before.
+  std::vector<RankProfile> profiles_;
 };
 
 }  // namespace
 
-absl::Status RunLeg(Trainer& trainer, const RunKey& key, Store& store, const RunOptions& options,
+absl::Status RunLeg(Leader& leader, const RunKey& key, Store& store, const RunOptions& options,
                     RunOutcome& outcome) {
-  return Leg(trainer, key, store, options, outcome).Run();
+  return Leg(leader, key, store, options, outcome).Run();
 }
 
 }  // namespace verbatim

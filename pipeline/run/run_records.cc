@@ -13,15 +13,13 @@ namespace verbatim {
 namespace {
 
 // A parsed message can take a hundred times its bytes, so a server gets a low limit. This one is
-// good for about 400,000 steps.
-constexpr size_t kMaxRemoteInfoBytes = 8 << 20;
+// good for about 700,000 steps.
+constexpr size_t kMaxRemoteInfoBytes = 16 << 20;
 
 bool CountsAgree(const RunInfo& run) {
   const int64_t done = run.steps_done();
   const int64_t per_epoch = run.steps_per_epoch();
-  if (done < 1 || done > run.total_steps() || per_epoch < 1 || run.total_steps() % per_epoch != 0) {
-    return false;
-  }
+  if (done < 1 || done > run.total_steps() || per_epoch < 1) return false;
   int64_t number = 0;
   for (const StepRecord& step : run.curve().step()) {
     if (step.number() != ++number) return false;

@@ -1,6 +1,5 @@
 #include "pipeline/run/runner.h"
 
-#include <memory>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -11,7 +10,9 @@
 #include "base/status.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/result/manifest.h"
+#include "pipeline/run/leader.h"
 #include "pipeline/run/leg.h"
+#include "pipeline/run/own_sources.h"
 #include "pipeline/run/run_records.h"
 #include "pipeline/spec/identity.h"
 #include "pipeline/store/ledger.h"
@@ -92,12 +93,23 @@ absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
   // A run that was killed in mid-write has left up to a checkpoint's worth.
   VERBATIM_RETURN_IF_ERROR(store.local().RemoveAbandonedFiles(/*dry_run=*/false).status());
   const Experiment spec = outcome.run.spec();
+  std::string start_weights;
+  if (spec.has_start_from()) {
+    auto found = ReadWeightsOfResult(store, spec.start_from().result());
+    if (!found.ok()) return WithContext(found.status(), "start_from");
+    start_weights = *std::move(found);
+  }
   VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data, OpenDataset(spec, store, fetch));
   outcome.data_from_cache = outcome.data_from_cache && data.from_cache;
-  VERBATIM_ASSIGN_OR_RETURN(std::unique_ptr<Trainer> trainer, Trainer::Create(spec, *data.dataset));
-  VERBATIM_RETURN_IF_ERROR(RunLeg(*trainer, key, store, options, outcome));
-  outcome.files = {trainer->MetricsCsv(), SafetensorsFile(trainer->Weights()).Bytes()};
-  if (!trainer->finished()) return absl::OkStatus();
+  Group* group = nullptr;
+  if (options.workers > 1) {
+    VERBATIM_ASSIGN_OR_RETURN(group, options.group());
+  }
+  Leader leader(group, options.profile);
+  VERBATIM_RETURN_IF_ERROR(leader.Begin(outcome.run, *data.dataset, std::move(start_weights)));
+  VERBATIM_RETURN_IF_ERROR(RunLeg(leader, key, store, options, outcome));
+  outcome.files.weights = SafetensorsFile(leader.trainer().Weights()).Bytes();
+  if (!leader.trainer().finished()) return absl::OkStatus();
   return WithContext(SaveResult(store, options, outcome), "saving the result");
 }
 
@@ -117,12 +129,18 @@ absl::StatusOr<RunOutcome> RunExperiment(const Experiment& spec, Store& store,
       options.keep_every < 0) {
     return BadInput("stop_after, checkpoint_every and keep_every cannot be negative");
   }
+  if (const int shards = spec.training().shards(); options.workers > shards) {
+    return BadInput(options.workers, " workers are more than the ", shards,
+                    shards == 1 ? " shard" : " shards", " of ", spec.name(),
+                    "; use fewer, or --set training.shards=N, which makes another experiment");
+  }
   FetchOptions fetch = options.fetch;
   if (options.stop != nullptr) fetch.stop = options.stop;
 
   RunOutcome outcome;
   bool decoded = false;
   VERBATIM_ASSIGN_OR_RETURN(*outcome.run.mutable_spec(), ResolveSpec(spec, store, fetch, &decoded));
+  VERBATIM_RETURN_IF_ERROR(RequireOwnSources(*outcome.run.mutable_spec()));
   VERBATIM_ASSIGN_OR_RETURN(const std::string code, CodeOf(spec));
   const RunKey key{options.independent ? kVerifyKind : kRunKind, ExperimentId(outcome.run.spec()),
                    code};

@@ -14,10 +14,12 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "pipeline/fetch/sources.h"
+#include "pipeline/measure/profile.pb.h"
 #include "pipeline/run/run_info.pb.h"
 #include "pipeline/run/stored_runs.h"
 #include "pipeline/spec/experiment.pb.h"
 #include "pipeline/store/store.h"
+#include "pipeline/team/group.h"
 #include "pipeline/train/trainer.h"
 
 namespace verbatim {
@@ -54,7 +56,14 @@ struct RunOptions {
   // gives Cancelled if it was still waiting or downloading. It also stands in for fetch.stop.
   const std::atomic<bool>* stop = nullptr;
 
-  // The commit, dirty, toolchain, cpu, threads and isa. The runner adds times and steps.
+  // The processes that compute together, of which this is rank 0. With more than one, `group` gives
+  // them, and is called only if there is something to compute. The others are in Follow().
+  int workers = 1;
+  std::function<absl::StatusOr<Group*>()> group;
+  // Besides the time of each phase, measure its memory and keep events.
+  bool profile = false;
+
+  // The commit, dirty, toolchain, cpu, threads and isa. The runner adds the rest.
   Provenance provenance;
 
   // Called once if another process is computing this run.
@@ -80,6 +89,8 @@ struct RunOutcome {
   int64_t steps_computed = 0;
   double checkpoint_seconds = 0;
   bool interrupted = false;
+  std::vector<RankProfile>
+      profiles;  // By rank. Empty unless `profile` was set and steps were taken.
   // Other results that this id has had in the store. Any means that a promise is broken: the runner
   // has warned of it, and the caller should fail.
   std::vector<std::string> conflicting_results;

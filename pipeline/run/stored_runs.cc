@@ -12,6 +12,7 @@
 #include "base/status.h"
 #include "pipeline/result/manifest.h"
 #include "pipeline/run/run_records.h"
+#include "pipeline/store/ledger.h"
 
 namespace verbatim {
 namespace {
@@ -106,6 +107,22 @@ absl::StatusOr<RunFiles> ReadRunFiles(Store& store, const RunInfo& run) {
   files.metrics_csv = std::move(entry->files.find(kMetricsFile)->second);
   files.weights = std::move(entry->files.find(kWeightsFile)->second);
   return files;
+}
+
+absl::StatusOr<std::string> ReadWeightsOfResult(Store& store, std::string_view result) {
+  VERBATIM_ASSIGN_OR_RETURN(const auto seen, store.local().Keys(absl::StrCat(kLedgerKind, ".")));
+  for (const std::string& key : seen) {
+    if (!key.ends_with(result)) continue;
+    VERBATIM_ASSIGN_OR_RETURN(const std::vector<RunInfo> runs, FindRuns(store, SubjectOf(key)));
+    for (const RunInfo& run : runs) {
+      if (run.result() != result) continue;
+      VERBATIM_ASSIGN_OR_RETURN(RunFiles files, ReadRunFiles(store, run));
+      return std::move(files.weights);
+    }
+  }
+  return absl::NotFoundError(
+      absl::StrCat(store.directory(), " holds no run with the result ", result,
+                   "; first run its experiment, or verify its pin or bundle"));
 }
 
 absl::StatusOr<std::vector<int64_t>> CheckpointSteps(Store& store, const RunInfo& run) {

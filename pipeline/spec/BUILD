@@ -58,6 +58,7 @@ cc_library(
         ":schema",
         ":textproto",
         "//base:status",
+        "//pipeline/catalogue",
         "//third_party:protobuf",
     ],
 )

@@ -1,15 +1,19 @@
 #include "pipeline/spec/override.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "pipeline/catalogue/catalogue.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/textproto.h"
 
@@ -63,7 +67,42 @@ void DropOtherExtensions(Message& message, const FieldDescriptor& chosen) {
   }
 }
 
+bool HoldsAnExtension(const FieldDescriptor& field) {
+  return field.message_type() != nullptr && field.message_type()->extension_range_count() > 0 &&
+         !field.is_repeated();
+}
+
+// `field` HoldsAnExtension, and is one of an experiment's own.
+absl::Status AssignByName(Message& message, const FieldDescriptor& field, std::string_view name) {
+  Message& block = *message.GetReflection()->MutableMessage(&message, &field);
+  const auto& experiments = BuiltIn().experiments;
+  if (const auto found = experiments.find(name); found != experiments.end()) {
+    const std::unique_ptr<Message> other(message.New());
+    VERBATIM_RETURN_IF_ERROR(ParseTextproto(found->second, *other));
+    block.CopyFrom(GetMessage(*other, field, kSingular));
+    return absl::OkStatus();
+  }
+  std::vector<std::string_view> families;
+  for (const FieldDescriptor* family : FieldsOf(*field.message_type())) {
+    if (!family->is_extension()) continue;
+    families.push_back(family->name());
+    if (name != family->name() && name != family->full_name()) continue;
+    block.Clear();
+    block.GetReflection()->MutableMessage(&block, family);
+    return absl::OkStatus();
+  }
+  std::vector<std::string_view> names;
+  names.reserve(experiments.size());
+  for (const auto& [experiment, text] : experiments) names.push_back(experiment);
+  return BadInput("unknown name \"", name, "\"; ", field.message_type()->name(), " allows ",
+                  absl::StrJoin(families, ", "),
+                  ", or that of an experiment: ", absl::StrJoin(names, ", "));
+}
+
 absl::Status Assign(Message& message, const FieldDescriptor& field, std::string_view value) {
+  if (HoldsAnExtension(field) && value.find_first_of("{<") == std::string_view::npos) {
+    return AssignByName(message, field, absl::StripAsciiWhitespace(value));
+  }
   const bool is_text = field.cpp_type() == FieldDescriptor::CPPTYPE_STRING;
   if (is_text && value.empty()) {
     message.GetReflection()->ClearField(&message, &field);
@@ -90,9 +129,7 @@ absl::Status Assign(Message& message, const FieldDescriptor& field, std::string_
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<std::string> ApplyOverride(std::string_view assignment, Message& root) {
+absl::StatusOr<std::string> Apply(std::string_view assignment, Message& root) {
   const size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) return BadInput("write FIELD=VALUE, as in seed=7");
   std::string_view rest = absl::StripAsciiWhitespace(assignment.substr(0, equals));
@@ -119,6 +156,23 @@ absl::StatusOr<std::string> ApplyOverride(std::string_view assignment, Message& 
                                  : reflection.MutableRepeatedMessage(message, field, index);
   }
   return BadInput("more than ", kMaxTextprotoDepth, " nested fields");
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ApplyOverride(std::string_view assignment, Message& root) {
+  absl::StatusOr<std::string> path = Apply(assignment, root);
+  const std::string_view problem = path.status().message();
+  const bool lacks_choice =
+      std::ranges::any_of(FieldsOf(*root.GetDescriptor()), [&](const FieldDescriptor* field) {
+        return HoldsAnExtension(*field) &&
+               absl::StrContains(problem,
+                                 absl::StrCat("; ", field->message_type()->name(), " allows "));
+      });
+  if (!lacks_choice || BuiltIn().default_experiment.empty()) return path;
+  return BadInput(
+      problem,
+      ". This program holds only what its experiment needs; for all the rest, use //:verbatim");
 }
 
 }  // namespace verbatim

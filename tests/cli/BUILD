@@ -1,4 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("@verbatim_cpu//:environment.bzl", "PREFIX")
+
+MPIEXEC = PREFIX + "/bin/mpiexec"
 
 cc_library(
     name = "program",
@@ -16,7 +19,13 @@ cc_library(
 cc_test(
     name = "run_test",
     srcs = ["run_test.cc"],
-    data = ["//experiments:quickstart_mini"],
+    data = [
+        "//examples:energy.cc",
+        "//examples:energy.proto",
+        "//examples:hypot.cc",
+        "//examples:verbatim",
+        "//experiments:quickstart_mini",
+    ],
     deps = [
         ":program",
         "//base:sha256",
@@ -29,6 +38,18 @@ cc_test(
     srcs = ["evidence_test.cc"],
     deps = [
         ":program",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "workers_test",
+    srcs = ["workers_test.cc"],
+    data = ["//experiments:specs"],
+    env = {"MPIEXEC": MPIEXEC},
+    deps = [
+        ":program",
+        "//base/io:file",
         "//third_party:gtest",
     ],
 )

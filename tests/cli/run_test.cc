@@ -162,6 +162,57 @@ TEST_F(RunTest, ProgramOfOneExperimentDefaultsToIt) {
   EXPECT_EQ(Field(run.out, "name"), "quickstart_mini");
   EXPECT_TRUE(Has(run.err, "offline, so the remote cache is not used"));
   EXPECT_EQ(Shell(program + " id").out, Field(run.out, "id") + "\n");
+  for (const char* change :
+       {"model=dlrm", "model.dlrm.revision=1", "'model={[verbatim.dlrm]{}}'"}) {
+    EXPECT_TRUE(Has(Shell(program + " --set " + change, 2).err, "use //:verbatim"));
+  }
+}
+
+TEST_F(RunTest, AModelIsSwappedByNameOrAsABlock) {
+  const auto id = [](const std::string& flags) { return Shell("verbatim id " + flags).out; };
+  const std::string tiny = id("tiny.textproto");
+  EXPECT_EQ(id("quickstart_mini --set model=quickstart_mini"), id("quickstart_mini"));
+  Write("other", Shell("verbatim show tiny.textproto --spec --set model=anomaly_ae_mini").out);
+  EXPECT_TRUE(Has(Shell("verbatim run other", 2).err, "model.autoencoder needs"));
+  EXPECT_EQ(
+      id("other --set 'model={[verbatim.gpt]{layers:1 width:8 heads:2 positions:8 dropout:.1}}'"),
+      tiny);
+  EXPECT_EQ(id("other --set model=gpt $(printf ' --set model.gpt.%s' layers=1 width=8 heads=2 "
+               "positions=8 dropout=.1)"),
+            tiny);
+  const std::string unknown = Shell("verbatim id other --set model=bert", 2).err;
+  EXPECT_TRUE(Has(unknown, " gpt") && Has(unknown, " quickstart")) << unknown;
+
+  const std::string models = Shell("verbatim list --models --json | grep verbatim.autoencoder").out;
+  EXPECT_TRUE(Has(Field(models, "description"), "anomaly detector"));
+  EXPECT_TRUE(Has(Field(models, "experiments"), "anomaly_ae_mini"));
+}
+
+TEST_F(RunTest, StepsMayEndWithinAnEpochAndEpochsReplaceThem) {
+  Write("steps", Edited(std::string(kTinySpec), "epochs: 2", "steps: 8"));
+  EXPECT_EQ(Shell("verbatim id steps --epochs 2").out, Shell("verbatim id tiny.textproto").out);
+  const Finished run = Shell("verbatim run steps --json");
+  EXPECT_TRUE(Has(run.err, "step 8/8  train "));
+  EXPECT_EQ(Field(Shell("verbatim run steps --json").out, "origin"), "store");
+  const std::string pin = Shell("verbatim pin steps --pins pins").Lines().front();
+  EXPECT_TRUE(Has(Shell("verbatim verify --store new " + pin).out, Field(run.out, "result")));
+}
+
+TEST_F(RunTest, TheIdOfAModelFromElsewhereCoversItsSources) {
+  const std::string examples = "$TEST_SRCDIR/$TEST_WORKSPACE/examples/";
+  const std::string program = examples + "verbatim ";
+  const std::string digest =
+      Shell("cd " + examples +
+            " && sha256sum *.cc *.proto | cut -c1-64 | LC_ALL=C sort | sha256sum")
+          .out.substr(0, 64);
+  const std::string run = Shell(program + "run energy_shapes --json --out out").out;
+  EXPECT_EQ(Field(run, "target_met"), "true");
+  EXPECT_TRUE(Has(Read("out/spec.textproto"), "sources_sha256: \"" + digest));
+  EXPECT_EQ(Shell(program + "id energy_shapes").out, Field(run, "id") + "\n");
+
+  Write("edited", Edited(Read("out/spec.textproto"), digest, Sha256("edited")));
+  EXPECT_NE(Shell(program + "id edited").out, Field(run, "id") + "\n");
+  EXPECT_TRUE(Has(Shell(program + "run edited", 2).err, "but this program's sources have"));
 }
 
 TEST_F(RunTest, SamplesAreSeeded) {

@@ -1,0 +1,92 @@
+#include "pipeline/cli/workers.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+
+#include "absl/strings/numbers.h"
+#include "base/status.h"
+#include "numerics/runtime.h"
+#include "pipeline/cli/console.h"
+#include "pipeline/run/follower.h"
+
+namespace verbatim {
+namespace {
+
+constexpr int kMaxWorkers = 1024;
+
+bool CountsSeveral(const char* variable) {
+  const char* text = std::getenv(variable);
+  int count = 0;
+  return text != nullptr && absl::SimpleAtoi(text, &count) && count > 1;
+}
+
+// Equal for ranks that compete for the same processors.
+std::string Processors() {
+  std::array<char, 256> host = {};
+  gethostname(host.data(), host.size() - 1);
+  cpu_set_t allowed = {};
+  sched_getaffinity(0, sizeof(allowed), &allowed);
+  return std::string(host.data()).append(reinterpret_cast<const char*>(&allowed), sizeof(allowed));
+}
+
+}  // namespace
+
+absl::Status Workers::JoinLauncher() {
+  if (!CountsSeveral("PMI_SIZE") && std::getenv("PMI_PORT") == nullptr) {
+    if (CountsSeveral("OMPI_COMM_WORLD_SIZE") ||
+        (std::getenv("PMIX_RANK") != nullptr && CountsSeveral("SLURM_STEP_NUM_TASKS"))) {
+      Warn(
+          "this launcher speaks PMIx, so each process trains alone; to train together, use "
+          "MPICH's mpiexec or srun --mpi=pmi2");
+    }
+    return absl::OkStatus();
+  }
+  VERBATIM_ASSIGN_OR_RETURN(group_, MpiGroup::Join(SayLastWords));
+  sharing_processors_ = count_ = group_->size();
+  if (!LocalRanks::StartedThisProcess()) {
+    const std::string own = Processors();
+    sharing_processors_ = static_cast<int>(std::ranges::count(group_->AllGather(own), own));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Workers::Configure(const Arguments& flags) {
+  if (!flags.Has("workers") || LocalRanks::StartedThisProcess()) return absl::OkStatus();
+  if (group_ != nullptr) {
+    return BadInput("a launcher has already started ", count_, " processes; leave --workers out");
+  }
+  VERBATIM_ASSIGN_OR_RETURN(const uint64_t count, flags.Count("workers", 1, 1, kMaxWorkers));
+  sharing_processors_ = count_ = static_cast<int>(count);
+  return absl::OkStatus();
+}
+
+int Workers::ShareOfProcessors() const {
+  return std::max(1, numerics::AvailableProcessors() / sharing_processors_);
+}
+
+absl::StatusOr<Group*> Workers::Get() {
+  if (group_ == nullptr) {
+    VERBATIM_ASSIGN_OR_RETURN(local_, LocalRanks::Start(count_, argv_, SayLastWords));
+    VERBATIM_ASSIGN_OR_RETURN(group_, MpiGroup::Join(SayLastWords));
+  }
+  return group_.get();
+}
+
+void Workers::Finish() {
+  if (group_ != nullptr) {
+    if (!follows()) Dismiss(*group_);
+    group_->Leave();
+    if (local_ != nullptr) local_->AwaitOthers();
+  }
+}
+
+void Workers::Abort(std::string_view problem) {
+  if (group_ != nullptr) group_->Abort(problem);
+}
+
+}  // namespace verbatim

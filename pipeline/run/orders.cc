@@ -1,0 +1,46 @@
+#include "pipeline/run/orders.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/safetensors.h"
+
+namespace verbatim {
+
+Announcement Announcement::Decode(std::string_view bytes) {
+  const auto take = [&](size_t size) {
+    const std::string_view part = bytes.substr(0, size);
+    bytes.remove_prefix(part.size());
+    return std::string(part);
+  };
+  return {take(kDigestDigits), take(kDigestDigits), take(1) == "1", take(bytes.size())};
+}
+
+std::string Announcement::Encode() const { return absl::StrCat(id, code, profile ? 1 : 0, spec); }
+
+absl::StatusOr<Arrays> ShareStartWeights(Team* team, std::string file) {
+  if (team != nullptr) team->Broadcast(file);
+  if (file.empty()) return Arrays();
+  return ParseSafetensors(std::make_shared<std::string>(std::move(file)));
+}
+
+absl::Status Muster(Team& team, const absl::Status& own) {
+  std::string answer;
+  if (!own.ok()) {
+    std::array<char, 256> host = {};
+    gethostname(host.data(), host.size() - 1);
+    answer = static_cast<char>(own.code());
+    if (team.rank() > 0) absl::StrAppend(&answer, "rank ", team.rank(), " on ", host.data(), ": ");
+    answer += own.message();
+  }
+  for (const std::string& other : team.AllGather(answer)) {
+    if (!other.empty()) return {static_cast<absl::StatusCode>(other[0]), other.substr(1)};
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace verbatim
