@@ -142,7 +142,8 @@ TEST(Trainer, EveryOrderingResumesExactlyAndTakesItsOwnCourse) {
   std::set<std::string> ends;
   for (const char* ordering : {"RESHUFFLE", "D_RR", "CD_GRAB", "PAIR_BALANCE", "GRAB"}) {
     const std::vector<std::string> overrides = {
-        absl::StrCat("training={steps: 17 batch_size: 64 shards: 2 ordering: ", ordering, "}")};
+        absl::StrCat("training={steps: 17 batch_size: 12 shards: 2 ordering: ", ordering, "}"),
+        "data.generated_text.characters=110"};
     const Prepared whole(overrides);
     const Prepared resumed(overrides);
     while (whole.trainer().steps_done() < 9) ASSERT_EQ(whole.trainer().Step({}), absl::OkStatus());

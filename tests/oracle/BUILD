@@ -19,6 +19,7 @@ cc_test(
         "//models:learner",
         "//models:self_attention",
         "//models:sinusoids",
+        "//pipeline/train:example_shuffle",
         "//third_party:gtest",
     ],
 )

@@ -4,9 +4,11 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -19,6 +21,7 @@
 #include "models/sinusoids.h"
 #include "numerics/buffer.h"
 #include "pipeline/catalogue/catalogue.h"
+#include "pipeline/train/example_shuffle.h"
 #include "tests/oracle/stock_model.h"
 
 namespace verbatim {
@@ -48,7 +51,7 @@ std::vector<std::string> LanguageModels() {
 Experiment OnTwinsData(const std::string& name) {
   Experiment spec = BuiltInSpec(name).value();
   *spec.mutable_data() = BuiltInSpec(name + "_mini")->data();
-  spec.mutable_training()->set_batch_size(4);
+  spec.mutable_training()->set_batch_size(6);
   spec.mutable_training()->set_shards(1);
   spec.mutable_training()->clear_steps_per_epoch();
   // Two would take gigabytes in float64. They keep their widths.
@@ -79,6 +82,17 @@ class Tapped : public Dataset {
   const Dataset& dataset_;
 };
 
+// Among a million values some lie within a rounding of a ReLU's kink, where float32 and float64
+// then take different slopes. So at real sizes the batch norms aim at 3 +- 0.5. The twins test the
+// kinks.
+void KeepClearOfKinks(const Learner& learner) {
+  if (!learner.has_batch_statistics()) return;
+  for (const Parameter& parameter : learner.parameters()) {
+    if (parameter.name.ends_with("norm.weight")) std::ranges::fill(parameter.values, 0.5F);
+    if (parameter.name.ends_with("norm.bias")) std::ranges::fill(parameter.values, 3.0F);
+  }
+}
+
 double Norm(const at::Tensor& tensor) { return tensor.norm().item<double>(); }
 
 class Float64 : public testing::TestWithParam<std::string> {
@@ -90,6 +104,7 @@ class Float64 : public testing::TestWithParam<std::string> {
                .value();
     learner_ =
         Learner::Create(run_.spec.model(), run_.dataset->shape(), run_.spec.seed(), 2).value();
+    if (!IsMini(GetParam())) KeepClearOfKinks(*learner_);
     stock_.emplace(run_.spec, run_.dataset->shape(), *learner_);
   }
 
@@ -102,37 +117,66 @@ class Float64 : public testing::TestWithParam<std::string> {
   std::optional<StockModel> stock_;
 };
 
+using Gradients = std::map<std::string, at::Tensor>;
+
+Gradients ByName(const Learner& learner, const Gradient& gradient) {
+  Gradients all;
+  for (size_t i = 0; i < gradient.by_parameter.size(); ++i)
+    all[learner.parameters()[i].name] = Doubles(gradient.by_parameter[i]);
+  for (size_t i = 0; i < gradient.by_table.size(); ++i) {
+    const Parameter& table = learner.tables()[i];
+    const TableRows& part = gradient.by_table[i];
+    all[table.name] =
+        at::zeros(table.shape, at::kDouble)
+            .index_copy_(0, at::tensor(part.rows), Doubles(part.values).view({-1, table.shape[1]}))
+            .flatten();
+  }
+  return all;
+}
+
+Gradients ByName(const StockModel& model) {
+  Gradients all;
+  for (const std::string& name : model.network().named_parameters().keys())
+    all[name] = model.GradientOf(name);
+  return all;
+}
+
+// The largest error of a tensor, relative to its exact gradient or to `floor`, and its name.
+std::pair<double, std::string> WorstError(const Gradients& actual, const Gradients& exact,
+                                          double floor) {
+  std::pair<double, std::string> worst;
+  for (const auto& [name, expected] : exact) {
+    const double error = Norm(actual.at(name) - expected) / std::max(Norm(expected), floor);
+    worst = std::max(worst, {std::isnan(error) ? INFINITY : error, name});
+  }
+  return worst;
+}
+
 TEST_P(Float64, LossAndGradients) {
   const numerics::RandomAddress address = {1, numerics::Purpose::kTraining};
-  const Arrays batch = Examples({0, 11, 22, 33, 44, 55});
+  const Arrays batch = Examples(ExampleShuffle(run_.trainer->plan()).Examples(1, 0));
   const Gradient ours = learner_->Differentiate(batch, address).value();
   const Loss exact = stock_->LossOf(batch, address);
   exact.sum.backward();
   EXPECT_EQ(ours.terms, exact.terms);
-  EXPECT_NEAR(ours.loss_sum, exact.sum.item<double>(), 1e-6 * ours.loss_sum);
-  ASSERT_EQ(stock_->network().parameters().size(), ours.by_parameter.size() + ours.by_table.size());
 
-  double worst = 0;
-  const auto compare = [&](const std::string& name, const at::Tensor& actual) {
-    const at::Tensor expected = stock_->GradientOf(name);
-    // A bias before a batch norm has no gradient at all, so it is set against the whole model's.
-    const double whole = Norm(ours) * static_cast<double>(ours.terms);
-    const double relative =
-        Norm(actual - expected) / (Norm(expected) < 1e-9 * whole ? whole : Norm(expected));
-    // Each batch norm of a few values magnifies the roundings before it.
-    EXPECT_LT(relative, learner_->has_batch_statistics() ? 2e-4 : 5e-6) << name;
-    worst = std::max(worst, relative);
-  };
-  for (size_t i = 0; i < ours.by_parameter.size(); ++i)
-    compare(learner_->parameters()[i].name, Doubles(ours.by_parameter[i]));
-  for (size_t i = 0; i < ours.by_table.size(); ++i) {
-    const Parameter& table = learner_->tables()[i];
-    const at::Tensor dense = at::zeros(table.shape, at::kDouble);
-    dense.index_copy_(0, at::tensor(ours.by_table[i].rows),
-                      Doubles(ours.by_table[i].values).view({-1, table.shape[1]}));
-    compare(table.name, dense.flatten());
+  double floor = 1e-30;
+  double allowed = 5e-6;
+  if (learner_->has_batch_statistics()) {
+    // A batch norm undoes any shift or scale before it, whose gradient then cancels to nearly
+    // nothing. Such an error is set against the gradient of a typical tensor.
+    floor = Norm(ours) * static_cast<double>(ours.terms) / std::sqrt(ours.by_parameter.size());
+    // Each norm also magnifies the roundings before it, as much as stock float32 shows.
+    const StockModel single(run_.spec, run_.dataset->shape(), *learner_, at::kFloat);
+    single.LossOf(batch, address).sum.backward();
+    const double stock_error = WorstError(ByName(single), ByName(*stock_), floor).first;
+    RecordProperty("stock_float32_error", testing::PrintToString(stock_error));
+    allowed += 10 * stock_error;
   }
-  RecordProperty("worst_relative_error", testing::PrintToString(worst));
+  EXPECT_NEAR(ours.loss_sum, exact.sum.item<double>(), allowed / 5 * ours.loss_sum);
+  const auto [error, name] = WorstError(ByName(*learner_, ours), ByName(*stock_), floor);
+  EXPECT_LT(error, allowed) << name;
+  RecordProperty("worst_relative_error", testing::PrintToString(error));
 }
 
 class Twin : public Float64 {};

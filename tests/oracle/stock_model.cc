@@ -95,12 +95,14 @@ at::Tensor Doubles(std::span<const float> values) {
   return AsBatch({{"", Array::View(values, {std::ssize(values)})}}).at("").to(at::kDouble);
 }
 
-StockModel::StockModel(Experiment spec, const DataShape& data, const Learner& learner)
+StockModel::StockModel(Experiment spec, const DataShape& data, const Learner& learner,
+                       at::ScalarType type)
     : spec_(std::move(spec)),
+      type_(type),
       network_(Registry<ModelFamily>::Find(ChosenExtension(spec_.model()))
                    ->create(spec_.model(), data)
                    .value()) {
-  network_->to(at::kDouble);
+  network_->to(type_);
   const auto tensors = network_->named_parameters();
   for (const auto group : {learner.parameters(), learner.tables()}) {
     for (const Parameter& own : group)
@@ -116,7 +118,7 @@ Loss StockModel::LossOf(const Arrays& batch, const numerics::RandomAddress& addr
   next_draw = address;
   Batch tensors = AsBatch(batch);
   for (auto& [name, tensor] : tensors) {
-    if (tensor.is_floating_point()) tensor = tensor.to(at::kDouble);
+    if (tensor.is_floating_point()) tensor = tensor.to(type_);
   }
   return network_->TrainingLoss(tensors);
 }

@@ -22,7 +22,8 @@ at::Tensor Doubles(std::span<const float> values);
 class StockModel {
  public:
   // It starts from the learner's weights.
-  StockModel(Experiment spec, const DataShape& data, const Learner& learner);
+  StockModel(Experiment spec, const DataShape& data, const Learner& learner,
+             at::ScalarType type = at::kDouble);
 
   Network& network() const { return *network_; }
 
@@ -42,6 +43,7 @@ class StockModel {
   void UpdateTable(const std::string& name, const at::Tensor& weight, double rate);
 
   Experiment spec_;
+  at::ScalarType type_;
   std::shared_ptr<Network> network_;
   // LibTorch's own where it has one; the others are transcribed from their definitions.
   std::map<std::string, std::unique_ptr<torch::optim::Optimizer>> optimizers_;
