@@ -15,6 +15,8 @@ import torch
 from cdgrab_peer import CdGrab, read_table
 
 EPOCHS = 6
+# Its epochs are short, so a slow moment of the machine must be outvoted.
+VERBATIM_TURNS = 3
 
 
 def time_verbatim(arguments: argparse.Namespace, experiment: str, out: Path) -> float:
@@ -64,7 +66,7 @@ def main() -> None:
     peers: dict[str, CdGrab] = {}
     with tempfile.TemporaryDirectory() as out:
         for _ in range(arguments.rounds):
-            for name in ("hmda_drr", "hmda_cdgrab"):
+            for name in ("hmda_drr", "hmda_cdgrab") * VERBATIM_TURNS:
                 rounds.setdefault(name, []).append(time_verbatim(arguments, name, Path(out)))
             peers = peers or make_peers(Path(out) / "run", arguments.data_dir)
             for name, peer in peers.items():
@@ -75,7 +77,9 @@ def main() -> None:
     for name, seconds in rounds.items():
         print(f"{name:22}{1e3 * medians[name]:9.1f} ", *(f"{1e3 * each:.1f}" for each in seconds))
     ours = medians["hmda_cdgrab"]
-    print(f"CD-GraB takes {ours / medians['hmda_drr']:.2f}x the time of D-RR")
+    turns = zip(rounds["hmda_cdgrab"], rounds["hmda_drr"], strict=True)
+    ratio = statistics.median(balanced / shuffled for balanced, shuffled in turns)
+    print(f"CD-GraB takes {ratio:.2f}x the time of D-RR, as the median of the turns' ratios")
     for name, peer in peers.items():
         print(f"{name}: {medians[name] / ours:.1f}x the time, at a loss of {peer.loss():.4f}")
 
