@@ -57,9 +57,6 @@ cc_library(
     name = "shipped",
     visibility = ["//visibility:public"],
     deps = [
-        "//data:readers",
-        "//data/table",
-        "//data/tokens",
         "//experiments:catalogue",
         "//experiments:pins",
     ],
@@ -72,8 +69,6 @@ cc_library(
     visibility = ["//visibility:public"],
 ) for target in depset([
     "//base:code_digest",
-    "//data:image_folder",
-    "//data:numpy",
 ] + FOR_OWN_SPECS + [
     proto + suffix
     for proto in [

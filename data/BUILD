@@ -511,21 +511,3 @@ verbatim_component(
         "//data/table:table_dataset",
     ],
 )
-
-# Every reader of this package, so that a spec file can use one that no experiment does.
-cc_library(
-    name = "readers",
-    deps = [
-        ":cifar",
-        ":generated_images",
-        ":generated_ratings",
-        ":generated_speech",
-        ":generated_text",
-        ":idx",
-        ":image_folder",
-        ":movielens",
-        ":numpy",
-        ":speech_commands",
-        ":text",
-    ],
-)

@@ -43,4 +43,4 @@ EXPERIMENTS = {name: entry.deps for name, entry in _CATALOGUE.items()} | {
 WITHOUT_GOLDEN = [name for name, entry in _CATALOGUE.items() if not entry.golden]
 
 # Models and readers that no shipped experiment uses.
-FOR_OWN_SPECS = ["//models:mlp"]
+FOR_OWN_SPECS = ["//data:image_folder", "//data:numpy", "//models:mlp"]

@@ -32,6 +32,8 @@ cc_library(
         ":curve",
         ":text",
         "//pipeline/run:run_info_proto",
+        "//pipeline/trace:thin",
+        "//pipeline/train:best_validation",
     ],
 )
 

@@ -72,6 +72,17 @@ TEST(RunReportTest, EpochsOverfitAndTarget) {
   ExpectHas(SummaryTable({TestRun({target}, 2.25)}), "11.1M  1.5000  2.2500  0.7500");
 }
 
+TEST(RunReportTest, SpeaksOfTheWeightsThatTheResultHas) {
+  RunInfo run =
+      TestRun({"target={metric: 'loss' at_most: 2}", "validation.keep_best.lowest=loss"}, 2.5);
+  *run.mutable_curve()->mutable_step(1)->add_validation() = run.curve().step(3).validation(0);
+  run.mutable_curve()->mutable_step(1)->mutable_validation(0)->set_value(1.75);
+  const std::string json = RunJson(run).OneLine();
+  ExpectHas(json, R"("best_step": 2)");
+  ExpectHas(json, R"("final_train_loss": 3.5, "final_val_loss": 1.75)");
+  ExpectHas(json, R"("target_met": true)");
+}
+
 TEST(CitationTest, EveryFormatHasTheFactsAndEscapesTheName) {
   Citation citation = {TestSpec({"name=a1} 100%"}), "1d", "2e", "3f", true, "verbatim verify 1d"};
   for (const char* format : {"bibtex", "latex", "sentence", "json"}) {

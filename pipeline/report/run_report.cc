@@ -8,6 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
+#include "pipeline/trace/thin.h"
+#include "pipeline/train/best_validation.h"
 
 namespace verbatim {
 namespace {
@@ -17,9 +19,17 @@ std::vector<EpochSummary> WholeEpochs(const RunInfo& run) {
   return Epochs(run.curve(), run.steps_per_epoch());
 }
 
+// Null unless the result has the weights of its best validation.
+const StepRecord* BestStep(const RunInfo& run) {
+  const Validation& validation = run.spec().validation();
+  return run.has_result() && validation.has_keep_best() ? KeptValidation(validation, run.curve())
+                                                        : nullptr;
+}
+
 Verdict FinalVerdict(const RunInfo& run) {
   if (!run.has_result() || run.curve().step().empty()) return {};
-  return JudgeTarget(run.spec(), *run.curve().step().rbegin());
+  return JudgeTarget(run.spec(),
+                     BestStep(run) != nullptr ? *BestStep(run) : *run.curve().step().rbegin());
 }
 
 std::optional<double> If(bool present, double number) {
@@ -66,7 +76,9 @@ std::string ShortCount(int64_t count) {
 }  // namespace
 
 std::optional<EpochSummary> FinalEpoch(const RunInfo& run) {
-  const int steps = run.curve().step_size();
+  const StepRecord* best = BestStep(run);
+  const int steps =
+      best != nullptr ? RecordsUpTo(run.curve(), best->number()) : run.curve().step_size();
   if (steps == 0) return std::nullopt;
   EpochSummary epoch =
       EpochUpTo(run.curve(), steps, run.steps_per_epoch() > 0 ? run.steps_per_epoch() : steps);
@@ -88,6 +100,7 @@ JsonObject RunJson(const RunInfo& run) {
       .Add("state", JsonStringOrNull(run.state()))
       .Add("steps_done", run.steps_done())
       .Add("total_steps", run.has_total_steps() ? absl::StrCat(run.total_steps()) : "null")
+      .Add("best_step", BestStep(run) != nullptr ? absl::StrCat(BestStep(run)->number()) : "null")
       .Add("n_params", run.has_n_params() ? absl::StrCat(run.n_params()) : "null")
       .Add("step_ms", JsonNumber(If(run.timing().has_step_ms(), run.timing().step_ms())))
       .Add("total_time_s", JsonNumber(If(run.has_timing(), run.timing().total_seconds())))
@@ -138,6 +151,9 @@ Rows RunRows(const RunInfo& run) {
                           DurationText(run.timing().total_seconds()));
   }
   rows.push_back({"steps", steps});
+  if (const StepRecord* best = BestStep(run)) {
+    rows.push_back({"weights", absl::StrCat("of step ", best->number(), ", the best validation")});
+  }
   std::string losses = "train " + LossText(epoch->train_loss);
   if (epoch->val_loss) absl::StrAppend(&losses, ", validation ", LossText(epoch->val_loss));
   rows.push_back({"loss", losses});

@@ -12,7 +12,8 @@
 
 namespace verbatim {
 
-// The last epoch, whole or not, with the latest validation. Absent before the first step.
+// The last epoch, whole or not, with the latest validation; or that of the best validation, if the
+// result has its weights. Absent before the first step.
 std::optional<EpochSummary> FinalEpoch(const RunInfo& run);
 
 // The keys that `run --json`, `show --json` and results.json share.

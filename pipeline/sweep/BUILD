@@ -41,6 +41,7 @@ cc_library(
         "//base:status",
         "//pipeline/run:run_info_proto",
         "//pipeline/spec:schema",
+        "//pipeline/train:best_validation",
         "//third_party:abseil",
     ],
 )

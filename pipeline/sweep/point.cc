@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "pipeline/spec/schema.h"
+#include "pipeline/train/best_validation.h"
 
 namespace verbatim::sweep {
 namespace {
@@ -50,6 +51,10 @@ Point PointOf(const RunInfo& run, int64_t windows) {
   if (run.has_result()) point.set_result(run.result());
   point.set_steps(run.steps_done());
   point.set_steps_per_epoch(run.steps_per_epoch());
+  if (run.has_result() && run.spec().validation().has_keep_best()) {
+    const StepRecord* best = KeptValidation(run.spec().validation(), run.curve());
+    if (best != nullptr) point.set_best_step(best->number());
+  }
   const int64_t width = ((std::max(run.total_steps(), run.steps_done()) - 1) / windows) + 1;
   RunningMean loss;
   RunningMean norm;

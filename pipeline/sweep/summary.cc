@@ -25,8 +25,13 @@ constexpr auto kHash = Column::Kind::kHash;
 // Empty unless the run finished, and measured the metric that often.
 std::span<const double> LastValues(const Point& point, std::string_view metric, int last) {
   const Series* series = FindSeries(point, metric);
-  if (!point.has_result() || series == nullptr || series->value_size() < last) return {};
-  return std::span(series->value().data(), series->value_size()).last(last);
+  if (!point.has_result() || series == nullptr) return {};
+  std::span values(series->value().data(), series->value_size());
+  // A run that keeps its best weights counts as ending there.
+  if (point.has_best_step())
+    values = values.first(std::ranges::upper_bound(series->step(), point.best_step()) -
+                          series->step().begin());
+  return std::ssize(values) < last ? std::span<const double>() : values.last(last);
 }
 
 // One metric of one setting.
