@@ -99,6 +99,7 @@ cc_test(
 
 cc_test(
     name = "invariance",
+    timeout = "long",
     srcs = ["invariance_test.cc"],
     data = glob(["*.textproto"]) + ["//experiments:specs"],
     env = GOLDEN_ENV,

@@ -84,7 +84,8 @@ TEST(RunReportTest, SpeaksOfTheWeightsThatTheResultHas) {
 }
 
 TEST(CitationTest, EveryFormatHasTheFactsAndEscapesTheName) {
-  Citation citation = {TestSpec({"name=a1} 100%"}), "1d", "2e", "3f", true, "verbatim verify 1d"};
+  Citation citation = {false, TestSpec({"name=a1} 100%"}), "1d", "2e", "3f",
+                       true,  "verbatim verify 1d"};
   for (const char* format : {"bibtex", "latex", "sentence", "json"}) {
     for (const char* fact : {"2e", "3f", "verbatim verify 1d"}) {
       ExpectHas(CitationText(citation, format).value_or(""), fact);
