@@ -119,6 +119,7 @@ cc_library(
         ":augment",
         ":augmentation_proto",
         ":dataset",
+        ":new_examples",
         ":splits",
         ":standardize",
         "//base:array",

@@ -161,6 +161,42 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
   return records;
 }
 
+// They are labelled if any lies in a folder with the name of a class, and then all must.
+absl::StatusOr<NewImages> DecodeNew(const ImageFolder& config, std::span<const SourceBytes> files,
+                                    const Dataset& trained) {
+  const DataShape shape = trained.shape();
+  const int64_t count = std::ssize(files);
+  if (count * shape.height * shape.width * shape.channels > kMaxBytes) {
+    return BadInput(count, " images exceed the limit of 2 GiB; score them in parts");
+  }
+  const std::vector<std::string> classes = trained.ClassNames();
+  const auto label_of = [&](const SourceBytes& file) {
+    return std::ranges::find(classes, TopFolder(file.in_folder)) - classes.begin();
+  };
+  NewImages added;
+  added.labelled = std::ranges::any_of(
+      files, [&](const SourceBytes& file) { return label_of(file) < shape.classes; });
+  Picture model;
+  model.height = shape.height;
+  model.width = shape.width;
+  std::vector<uint8_t> pixels;
+  std::vector<uint16_t> labels;
+  for (const SourceBytes& file : files) {
+    if (added.labelled && label_of(file) == shape.classes) {
+      return BadInput(file.name, " lies in no folder of a class, as others do; move or remove it");
+    }
+    Item item;
+    item.file = &file;
+    VERBATIM_RETURN_IF_ERROR(Fill(config, model, "each training image", item));
+    pixels.insert(pixels.end(), item.pixels.begin(), item.pixels.end());
+    labels.push_back(added.labelled ? label_of(file) : 0);
+    added.names.push_back(file.in_folder.empty() ? file.name : file.in_folder);
+  }
+  added.images = {Array::Of(std::move(pixels), {count, shape.height, shape.width, shape.channels}),
+                  Array::Of(std::move(labels), {count})};
+  return added;
+}
+
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
                                               uint64_t split_seed) {
   const Array* names = FindArray(records, "classes", DType::kUint8, 1);
@@ -169,6 +205,9 @@ absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& re
   ImageOptions options = ImageOptionsOf(config, split_seed);
   options.class_names = absl::StrSplit(names->bytes, '/');
   options.classes = std::ssize(options.class_names);
+  options.decode_new = [config](std::span<const SourceBytes> files, const Dataset& trained) {
+    return DecodeNew(config, files, trained);
+  };
   options.fractions.train = config.train_fraction();
   if (options.classes < 2) {
     return BadInput("all images lie in ", names->bytes,

@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "base/status.h"
 #include "data/augment.h"
+#include "data/new_examples.h"
 #include "data/standardize.h"
 #include "numerics/buffer.h"
 #include "numerics/parallel.h"
@@ -27,7 +28,7 @@ struct Selection {
 };
 
 template <typename Pixel>
-class Images final : public Dataset {
+class Images final : public Dataset, public ReadsNewExamples {
  public:
   Images(BySplit<Selection> splits, const ImageOptions& options)
       : splits_(std::move(splits)),
@@ -39,7 +40,8 @@ class Images final : public Dataset {
                .standardized = options.standardize,
                .classes = options.classes},
         class_names_(options.class_names),
-        augmentation_(options.augmentation) {
+        augmentation_(options.augmentation),
+        decode_new_(options.decode_new) {
     const Scaling scaling = options.standardize
                                 ? Standardize(splits_.train.part.pixels, splits_.train.rows)
                                 : Scaling{{0}, {sizeof(Pixel) == 1 ? 1.0F / 255 : 1}};
@@ -64,6 +66,16 @@ class Images final : public Dataset {
     }
     return Gather(splits_.train, examples,
                   [&](int64_t example) { return DrawChange(augmentation_, seed, epoch, example); });
+  }
+
+  absl::StatusOr<NewExamples> ReadNew(std::span<const SourceBytes> files) const override {
+    if (!decode_new_) return BadInput("this reader of images cannot read a new file; use --split");
+    VERBATIM_ASSIGN_OR_RETURN(NewImages added, decode_new_(files, *this));
+    auto dataset = std::make_unique<Images>(*this);
+    dataset->splits_ = {.validation = {added.images, std::vector<int64_t>(added.names.size())}};
+    std::vector<int64_t>& rows = dataset->splits_.validation.rows;
+    std::iota(rows.begin(), rows.end(), 0);
+    return NewExamples{std::move(dataset), added.labelled, std::move(added.names)};
   }
 
  private:
@@ -111,6 +123,7 @@ class Images final : public Dataset {
   DataShape shape_;
   std::vector<std::string> class_names_;
   Augmentation augmentation_;
+  decltype(ImageOptions::decode_new) decode_new_;
   Scaling scaling_;  // Repeated for every pixel.
 };
 

@@ -3,6 +3,7 @@
 #define VERBATIM_DATA_IMAGES_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -28,6 +29,13 @@ void AddImageRecords(Split split, const LabelledImages& images, Arrays& records)
 Arrays ImageRecords(const LabelledImages& train, const LabelledImages& validation);
 bool HoldsImages(const Arrays& records);
 
+// Images from outside the data. If they are not `labelled`, their labels are zeros.
+struct NewImages {
+  LabelledImages images;
+  bool labelled = false;
+  std::vector<std::string> names;
+};
+
 struct ImageOptions {
   int64_t classes = 0;
   std::vector<std::string> class_names = {};
@@ -39,6 +47,9 @@ struct ImageOptions {
   // Shares of the training part; but if there is a validation part, `test` is a share of that.
   SplitFractions fractions = {};
   uint64_t split_seed = 0;
+  // Gives new files the dataset's shape and type of pixels. Null if the reader cannot.
+  std::function<absl::StatusOr<NewImages>(std::span<const SourceBytes>, const Dataset&)>
+      decode_new = nullptr;
 };
 
 // From the fields that the configs of image readers have in common.

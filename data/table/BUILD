@@ -40,6 +40,7 @@ cc_library(
         ":table_proto",
         "//base:status",
         "//data:dataset",
+        "//data:unicode",
         "//data:unpack",
         "//third_party:protobuf",
     ],

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -13,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "data/unicode.h"
 #include "data/unpack.h"
 #include "utf8_validity.h"
 
@@ -53,32 +53,14 @@ absl::StatusOr<SourceBytes> Unpack(const SourceBytes& file, const TableDialect& 
   return zip ? Unzip(file, dialect) : Decompress(file);
 }
 
-void AppendUtf8(uint32_t code, std::string& text) {
-  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::array<uint32_t, 4> kLeads = {0, 0xC0, 0xE0, 0xF0};
-  text.push_back(static_cast<char>(kLeads[more] | (code >> (6 * more))));
-  for (int i = more - 1; i >= 0; --i) {
-    text.push_back(static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F)));
-  }
-}
-
-// Half a surrogate pair, or half a unit, becomes invalid UTF-8.
-std::string FromUtf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t at) -> uint32_t {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? (first * 256) + second : (second * 256) + first;
-  };
+// `bytes` start with a byte order mark. What is malformed becomes invalid UTF-8.
+std::string FromUtf16(std::string_view bytes) {
   std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    uint32_t code = unit(at);
-    if (code >> 10 == 0xD800 >> 10 && at + 3 < bytes.size() && unit(at + 2) >> 10 == 0xDC00 >> 10) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
-    }
-    AppendUtf8(code, text);
+  for (Characters characters = Characters::OfFile(bytes); !characters.done();) {
+    const int character = characters.Next();
+    if (character == Characters::kMalformed) return text + '\xFF';
+    AppendUtf8(character, text);
   }
-  if (bytes.size() % 2 != 0) text.push_back('\xFF');
   return text;
 }
 
@@ -95,11 +77,11 @@ std::string FromWindows1252(std::string_view bytes) {
 
 std::string AsUtf8(std::string_view bytes, TableDialect::Encoding encoding) {
   if (absl::ConsumePrefix(&bytes, "\xEF\xBB\xBF")) return std::string(bytes);
-  if (absl::ConsumePrefix(&bytes, "\xFF\xFE")) return FromUtf16(bytes, false);
-  if (absl::ConsumePrefix(&bytes, "\xFE\xFF")) return FromUtf16(bytes, true);
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return FromUtf16(bytes);
   if (encoding == TableDialect::UTF_8) return std::string(bytes);
   if (encoding == TableDialect::WINDOWS_1252) return FromWindows1252(bytes);
-  return FromUtf16(bytes, encoding == TableDialect::UTF_16BE);
+  return FromUtf16(
+      absl::StrCat(encoding == TableDialect::UTF_16BE ? "\xFE\xFF" : "\xFF\xFE", bytes));
 }
 
 struct Accent {

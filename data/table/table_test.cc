@@ -90,6 +90,7 @@ TEST(TableTest, ASpreadsheetsFileGivesTheCleanRecords) {
   std::string wide;
   for (const char character : latin) wide += {character, 0};
   EXPECT_EQ(Outcome("\xFF\xFE" + wide), clean);
+  EXPECT_EQ(Outcome(wide, "dialect { encoding: UTF_16LE }"), clean);
   ExpectHas(Outcome(wide), "encoding: UTF_16LE");
   EXPECT_EQ(Outcome(kClean + "Total,,\n", "dialect { footer_rows: 1 }"), clean);
   EXPECT_EQ(Outcome(Edited("\n,Bern", "\n?,Bern"), "dialect { empty: '?' }"), clean);

@@ -26,7 +26,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"data_dir", "DIR", "searched for data before any download (VERBATIM_DATA_DIR)"},
     {"dry_run", "", "say what would be done, and do nothing"},
     {"epochs", "N", "short for --set training.epochs=N; replaces training.steps"},
-    {"file", "PATH", "score this new file, prepared as the training data was"},
+    {"file", "PATH", "score this new file or folder, prepared as the training data was"},
     {"force", "", "cite even a result from uncommitted or unknown code"},
     {"format", "FORMAT", "one of those named above"},
     {"from", "N", "plot from this step or epoch on"},

@@ -27,7 +27,8 @@ cc_library(
         "//data:data_proto",
         "//data:dataset",
         "//data:new_examples",
+        "//data:unicode",
         "//data/tokens:token_windows",
-        "//pipeline/fetch:data_directory",
+        "//pipeline/fetch:file_bytes",
     ],
 )

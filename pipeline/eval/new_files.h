@@ -1,4 +1,4 @@
-// Examples from a file that the spec does not name.
+// Examples from a file or folder that the spec does not name.
 #ifndef VERBATIM_PIPELINE_EVAL_NEW_FILES_H_
 #define VERBATIM_PIPELINE_EVAL_NEW_FILES_H_
 

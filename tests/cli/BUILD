@@ -53,3 +53,13 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "eval_test",
+    srcs = ["eval_test.cc"],
+    deps = [
+        ":program",
+        "//base:png",
+        "//third_party:gtest",
+    ],
+)
