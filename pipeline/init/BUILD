@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:above_pipeline"])
 
@@ -38,5 +38,29 @@ cc_library(
         "//pipeline/spec",
         "//pipeline/spec:textproto",
         "//pipeline/store",
+    ],
+)
+
+cc_test(
+    name = "init_test",
+    srcs = ["init_test.cc"],
+    deps = [
+        ":init",
+        "//base/io:test_support",
+        "//data:idx",
+        "//data:image_folder",
+        "//data:numpy",
+        "//data:test_support",
+        "//data:text",
+        "//data/table",
+        "//data/tokens",
+        "//models:gpt_proto",
+        "//models:mlp_proto",
+        "//models:resnet_proto",
+        "//pipeline/data_summary",
+        "//pipeline/fetch:own_files",
+        "//pipeline/fetch:prepare",
+        "//pipeline/spec",
+        "//third_party:gtest",
     ],
 )
