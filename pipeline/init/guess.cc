@@ -74,7 +74,12 @@ Guess GuessTokens(std::span<const SourceBytes> files) {
 }
 
 absl::StatusOr<Guess> GuessTable(std::span<const SourceBytes> files, std::string_view label) {
-  VERBATIM_ASSIGN_OR_RETURN(const tables::TableProposal table, tables::ProposeTable(files, label));
+  const absl::StatusOr<tables::TableProposal> proposal = tables::ProposeTable(files, label);
+  if (label.empty()) {
+    return BadInput("name the column to predict with --label COLUMN; ",
+                    proposal.status().message());
+  }
+  VERBATIM_ASSIGN_OR_RETURN(const tables::TableProposal table, proposal);
   Guess guess = {"verbatim.table",
                  {"# Check these guesses, and take out any column that gives the answer away."}};
   for (const tables::ColumnRemark& column : table.remarks) {

@@ -79,7 +79,7 @@ TEST_F(InitTest, AFolderOfImagesIgnoresStrayFiles) {
   }
   EXPECT_THAT(Init(files, {"p/"}), AllOf(HasSubstr("verbatim.resnet"), HasSubstr("grey: true"),
                                          HasSubstr("[2, 1, 2, 1]"), HasSubstr("|  @@\n"),
-                                         HasSubstr(R"({"train":4,"validation":1,"test":0})")));
+                                         HasSubstr(R"({"train": 4, "validation": 1, "test": 0})")));
 }
 
 TEST_F(InitTest, ArraysAndIdxFilesAreMatchedInAnyOrder) {
