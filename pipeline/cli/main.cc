@@ -61,18 +61,16 @@ constexpr auto kCommands = std::to_array<Command>({
      "seeds grid variant metric last against format table json dry_run jobs part threads "
      "checkpoint_every rerun",
      "train settings over seeds, and tabulate them",
-     "In place of experiments it takes the file of a sweep, or of its exported results. Each run "
-     "is\n"
-     "cached. The formats are text (default), csv, markdown, latex and json.",
+     "In place of experiments it takes the file of a sweep, or of its exported results.\n"
+     "Each run is cached. The formats are text (default), csv, markdown, latex and json.",
      "sweep quickstart_mini --seeds 1-5 --grid optimizer.learning_rate=1e-2,2e-2\n"
      "sweep my.textproto --seeds 1-5 --variant plain --variant drop:model.gpt.dropout=0.1\n"
      "sweep rates.textproto --format latex --table means"},
     {"report", ReportCommand, "EXPERIMENT...",
      "out baseline seeds grid variant metric last against by from log band tokens threads",
      "a page and figures of runs or a sweep",
-     "It takes what sweep does, and folders of bundles, and trains nothing. --out names a "
-     "directory\n"
-     "(default: NAME-report), or a .html file for the page alone, or a .svg for the first figure.",
+     "It takes what sweep does, and folders of bundles, and trains nothing. --out names a\n"
+     "directory (default: NAME-report), a .html for the page alone, or a .svg for one figure.",
      "report quickstart\nreport quickstart_mini --seeds 1-5 --metric loss --out loss.svg\n"
      "report submissions --baseline instructor.tar"},
     {"list", ListCommand, "", "models json", "the built-in experiments and pins, or the models", "",
@@ -114,9 +112,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "out checkpoints seeds grid variant metric last against",
      "write a finished run as one file, a bundle",
      "It holds the spec, curves, weights and provenance, and no data. --out names the file or its\n"
-     "directory (default: NAME-ID.tar here). A sweep, which alone takes several experiments, "
-     "becomes\n"
-     "a text file of its specs, ids, results and curves.",
+     "directory (default: NAME-ID.tar here). A sweep, which alone takes several experiments,\n"
+     "becomes a text file of its specs, ids, results and curves.",
      "export quickstart\nexport quickstart --checkpoints --out run.tar"},
     {"pin", PinCommand, "EXPERIMENT...", "threads workers checkpoint_every keep_every",
      "record a result and its curve for good",

@@ -32,7 +32,7 @@ constexpr size_t kMostFiles = 2000;
 
 // A page is sent to others, who need not know this machine's folders.
 std::string SourceText(const Recording& recording) {
-  if (recording.kind == Recording::Kind::kStore) return "the store";
+  if (recording.kind == Recording::Kind::kStore) return "a stored run";
   const size_t slash = recording.where.rfind('/');
   if (slash == std::string::npos) return recording.where;
   return recording.where.substr(0, recording.where.find(' ', 4) + 1) +
@@ -175,7 +175,7 @@ class RunGatherer {
   absl::StatusOr<Recording> ReadSubmission(const std::string& path) {
     if (!LooksLikeBundle(path)) {
       return BadInput(
-          "this is no bundle; `verbatim export` makes one, which must not be compressed");
+          "this is no bundle as verbatim export writes it; if it is compressed, unpack it");
     }
     VERBATIM_ASSIGN_OR_RETURN(Subject subject, LoadSubject(call_, path, {}));
     return std::move(subject.recordings.front());

@@ -13,6 +13,8 @@
 namespace verbatim {
 namespace {
 
+constexpr int64_t kImages = 16;
+
 absl::Status Draw(Invocation& call, const Recording& recording, int64_t tokens,
                   page::Sample& sample) {
   const Experiment& spec = recording.run.spec();
@@ -20,11 +22,20 @@ absl::Status Draw(Invocation& call, const Recording& recording, int64_t tokens,
   fetch.offline = true;
   VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
   VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data, OpenDataset(spec, *store, fetch));
-  if (data.dataset->tokenizer() == nullptr) return absl::OkStatus();
+
   VERBATIM_ASSIGN_OR_RETURN(RunFiles files, ReadOutputs(call, recording));
   VERBATIM_ASSIGN_OR_RETURN(
       const Arrays weights,
       ParseSafetensors(std::make_shared<const std::string>(std::move(files.weights))));
+  if (data.dataset->tokenizer() == nullptr) {
+    absl::StatusOr<std::string> png =
+        SampleImages(spec, *data.dataset, weights, kImages, /*seed=*/0);
+    // Most models draw nothing.
+    if (absl::IsInvalidArgument(png.status())) return absl::OkStatus();
+    VERBATIM_ASSIGN_OR_RETURN(sample.png, std::move(png));
+    sample.note = absl::StrCat(kImages, " new images, the same on every machine.");
+    return absl::OkStatus();
+  }
   SampleOptions options;
   options.tokens = tokens;
   sample.note = absl::StrCat(tokens, " tokens at temperature ", options.temperature,

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <iterator>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -34,6 +35,13 @@ std::string AxisLabel(std::string_view metric) {
   const bool training = absl::ConsumePrefix(&metric, "train_split_");
   return absl::StrCat(validation ? "validation " : "", absl::StrReplaceAll(metric, {{"_", " "}}),
                       training ? " on the training split" : "");
+}
+
+bool HasTwins(const Results& results) {
+  std::set<std::string> ids;
+  return !std::ranges::all_of(results.setting(), [&](const Setting& setting) {
+    return ids.insert(setting.point(0).id()).second;
+  });
 }
 
 class Charter {
@@ -149,6 +157,7 @@ class Charter {
     if (const int64_t values = std::exchange(group_, 1); values > 1) {
       absl::StrAppend(&note, "Validations are averaged ", CountText(values), " at a time. ");
     }
+    if (HasTwins(results_)) note += "Equal runs lie on top of each other.";
     return {std::move(name), by_epoch_ ? "epoch" : "step", std::move(y_label),
             std::move(note), options_.logarithmic,         std::move(lines)};
   }

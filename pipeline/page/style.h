@@ -46,6 +46,9 @@ footer { margin-top: 40px; font-size: 13px; }
   body { padding: 24px 14px; }
   h1 { font-size: 24px; }
   dl { display: block; }
+  table { font-size: 13px; }
+  th, td { padding-right: 10px; }
+  th:first-child, td:first-child { min-width: 9.5em; white-space: normal; }
   dt { font-size: 13px; }
   dd + dt { margin-top: 8px; }
 }

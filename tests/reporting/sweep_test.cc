@@ -136,6 +136,17 @@ TEST_F(SweepTest, VerifyChecksAnExportFromAnEmptyStore) {
   EXPECT_TRUE(Has(Shell("verbatim verify later", 2).err, "needs a later release"));
 }
 
+TEST_F(SweepTest, AnExportFindsOwnDataAfterAMove) {
+  Shell("mkdir -p paper/results && seq 300 >paper/numbers.txt");
+  Write("paper/own.textproto",
+        Edited(std::string(kTinySpec), "[verbatim.generated_text] { context: 8 characters: 500 }",
+               "[verbatim.text] { context: 8 } source { file { path: 'numbers.txt' } }"));
+  Shell("verbatim sweep paper/own.textproto --seeds 1");
+  Shell("verbatim export paper/own.textproto --seeds 1 --out paper/results/r && mv paper clone");
+  EXPECT_TRUE(Has(Read("clone/results/r"), "path: \"../numbers.txt\""));
+  EXPECT_TRUE(Shell("verbatim verify clone/results/r --store empty").out.starts_with("VERIFIED"));
+}
+
 TEST_F(SweepTest, MistakesAreToldBeforeAnyTraining) {
   for (const auto& [flags, words] : {
            std::pair{"--grid optimizer.learning_rate=0.1,-1", "setting learning_rate=-1"},

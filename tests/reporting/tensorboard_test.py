@@ -1,4 +1,4 @@
-"""TensorBoard's own reader returns a run's losses: live, after a kill and resume, and from a hit."""
+"""TensorBoard's own reader returns a run's losses: live, after a kill, and from the cache."""
 
 import csv
 import importlib
