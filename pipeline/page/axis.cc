@@ -71,8 +71,8 @@ void Axis::AddEvenTicks(double least, double most) {
   double step = std::pow(10, std::floor(std::log10(finest)));
   step *= finest <= step ? 1 : finest <= 2 * step ? 2 : finest <= 5 * step ? 5 : 10;
   if (scale_ == Scale::kWholeNumbers && most - least >= 2) step = std::max(step, 1.0);
-  for (auto i = static_cast<int64_t>(std::ceil((least / step) - 1e-9));
-       static_cast<double>(i) <= (most / step) + 1e-9; ++i) {
+  const auto last = static_cast<int64_t>(std::floor((most / step) + 1e-9));
+  for (auto i = static_cast<int64_t>(std::ceil((least / step) - 1e-9)); i <= last; ++i) {
     const double value = static_cast<double>(i) * step;
     ticks_.push_back({value, Label(value, step)});
   }

@@ -1,7 +1,7 @@
 #include "pipeline/page/origins.h"
 
 #include <algorithm>
-#include <numeric>
+#include <cstddef>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
@@ -15,6 +15,9 @@ using sweep::Cell;
 using sweep::Column;
 using sweep::Table;
 using sweep::TextCell;
+
+// A stranger's bundle could name any number, and each is a column.
+constexpr size_t kMostPhases = 16;
 
 // Puts `text` into the last row under `label`, which becomes a column if it is none yet.
 void Put(Table& table, const std::string& label, Column::Kind kind, const std::string& text) {
@@ -38,13 +41,12 @@ Origin OriginOf(std::string name, std::string source, const RunInfo& run) {
   Origin origin = {
       std::move(name), ProvenanceRows(run), {}, timing.total_seconds(), timing.step_ms()};
   origin.provenance.insert(origin.provenance.begin(), {"source", std::move(source)});
-  if (!(origin.seconds > 0)) return origin;
-  const double steps =
-      std::accumulate(timing.each_step_ms().begin(), timing.each_step_ms().end(), 0.0) / 1e3;
-  origin.phases = {
-      {"steps", steps},
-      {"validation", std::max(0.0, origin.seconds - steps - timing.checkpoint_seconds())},
-      {"checkpoints", timing.checkpoint_seconds()}};
+  for (const PhaseTotal& total : timing.phase()) {
+    if (origin.phases.size() == kMostPhases) break;
+    // The other ranks work at the same time.
+    if (total.rank() == 0 && !total.phase().empty())
+      origin.phases.emplace_back(total.phase(), total.seconds());
+  }
   return origin;
 }
 
@@ -73,7 +75,7 @@ Table TimeTable(const std::vector<Origin>& origins) {
                  {{"run", "Run"}},
                  {}};
   for (const Origin& origin : origins) {
-    if (origin.phases.empty()) continue;
+    if (!(origin.seconds > 0)) continue;
     table.rows.push_back({TextCell(origin.name)});
     Put(table, "in all", kNumber, SecondsText(origin.seconds));
     Put(table, "median step", kNumber, absl::StrFormat("%.2f ms", origin.step_ms));

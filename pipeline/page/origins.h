@@ -15,9 +15,9 @@ namespace verbatim::page {
 struct Origin {
   std::string name;
   Rows provenance;
-  // Parts of the run, with their seconds. Empty if it was not timed, as in a pin.
+  // Each with its seconds.
   std::vector<std::pair<std::string, double>> phases;
-  double seconds = 0;
+  double seconds = 0;  // 0 if it was not timed, as in a pin.
   double step_ms = 0;
 };
 

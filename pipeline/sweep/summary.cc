@@ -80,7 +80,10 @@ int Decimals(const Results& results, std::string_view metric) {
     const Estimate estimate =
         EstimateMean(Sample(setting, metric, results.analysis().last()).values);
     const double scale = estimate.deviation.value_or(std::abs(estimate.mean.value_or(0)));
-    for (; scale > 0 && scale < least_shown && decimals < 9; least_shown /= 10) ++decimals;
+    while (scale > 0 && scale < least_shown && decimals < 9) {
+      least_shown /= 10;
+      ++decimals;
+    }
   }
   return decimals;
 }

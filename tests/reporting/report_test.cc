@@ -61,7 +61,7 @@ TEST_F(ReportTest, ARunShowsItsHashesPinTimesAndSample) {
   for (const std::string& words : {Field(run, "id"), Field(run, "result")})
     EXPECT_TRUE(Has(page, words));
   for (const char* words :
-       {"identical", "Median step", "toolchain", "300 tokens", "dropout: 0.1"}) {
+       {"identical", "Forward-backward", "toolchain", "300 tokens", "dropout: 0.1"}) {
     EXPECT_TRUE(Has(page, words));
   }
   EXPECT_TRUE(Has(page, Read("tiny-report/loss.svg")));
