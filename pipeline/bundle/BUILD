@@ -27,6 +27,7 @@ cc_library(
         "//pipeline/run:run_info_proto",
         "//pipeline/spec",
         "//pipeline/spec:identity",
+        "//pipeline/spec:published",
         "//pipeline/spec:textproto",
         "//pipeline/trace",
     ],

@@ -18,6 +18,7 @@
 #include "pipeline/bundle/tar.h"
 #include "pipeline/result/manifest.h"
 #include "pipeline/spec/identity.h"
+#include "pipeline/spec/published.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/spec/textproto.h"
 #include "pipeline/trace/trace.h"
@@ -155,7 +156,7 @@ absl::Status WriteBundle(const std::string& path, const BundleContent& content) 
     return tar.Add(std::string(name), bytes);
   };
   VERBATIM_RETURN_IF_ERROR(add(kVersionFile, kVersion));
-  VERBATIM_RETURN_IF_ERROR(add(kSpecFile, PrintSpec(run.spec())));
+  VERBATIM_RETURN_IF_ERROR(add(kSpecFile, PrintSpec(ForPublishing(run.spec()))));
   VERBATIM_RETURN_IF_ERROR(add(kTraceFile, trace));
   VERBATIM_RETURN_IF_ERROR(add(kRunFile, RunText(run)));
   VERBATIM_RETURN_IF_ERROR(add(kMetricsFile, content.metrics_csv));

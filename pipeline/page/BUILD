@@ -90,6 +90,7 @@ cc_library(
         "//base:sha256",
         "//pipeline/report:run_report",
         "//pipeline/spec",
+        "//pipeline/spec:published",
         "//pipeline/sweep:point",
         "//pipeline/sweep:summary",
         "//pipeline/sweep:sweep_proto",

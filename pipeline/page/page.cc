@@ -14,6 +14,7 @@
 #include "pipeline/page/fields.h"
 #include "pipeline/page/markup.h"
 #include "pipeline/page/style.h"
+#include "pipeline/spec/published.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/sweep/point.h"
 #include "pipeline/sweep/summary.h"
@@ -189,7 +190,8 @@ std::string SpecsHtml(const sweep::Results& results) {
   std::string texts;
   for (const Setting& setting : results.setting()) {
     specs.push_back(&setting.spec());
-    texts += Folded("The whole spec of " + setting.name(), Preformatted(PrintSpec(setting.spec())));
+    texts += Folded("The whole spec of " + setting.name(),
+                    Preformatted(PrintSpec(ForPublishing(setting.spec()))));
   }
   if (specs.size() == 1) return texts;
   Table table = DifferenceTable(results, specs);

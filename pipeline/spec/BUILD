@@ -103,6 +103,14 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "published",
+    hdrs = ["published.h"],
+    deps = [
+        ":experiment_proto",
+    ],
+)
+
 cc_test(
     name = "spec_test",
     size = "small",

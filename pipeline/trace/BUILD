@@ -36,6 +36,7 @@ cc_library(
         "//base:status",
         "//pipeline/spec",
         "//pipeline/spec:identity",
+        "//pipeline/spec:published",
         "//pipeline/spec:schema",
         "//pipeline/spec:textproto",
     ],

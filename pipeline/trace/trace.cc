@@ -13,6 +13,7 @@
 #include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/spec/identity.h"
+#include "pipeline/spec/published.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/spec/textproto.h"
@@ -104,7 +105,7 @@ Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_
   trace.set_id(ExperimentId(spec));
   if (!result.empty()) trace.set_result(result);
   trace.set_steps(steps);
-  *trace.mutable_spec() = WithDefaults(spec);
+  *trace.mutable_spec() = WithDefaults(ForPublishing(spec));
   *trace.mutable_curve() = std::move(curve);
   return trace;
 }

@@ -172,5 +172,14 @@ TEST(ThinTest, NamesTheRecordAfterAStepThatIsLeftOut) {
   ExpectHas(CompareCurves(pinned, LongCurve(9999, 5000), 0).summary, "after 9999 of 10000 steps");
 }
 
+TEST(TraceTest, NamesNoDirectoryOfItsAuthor) {
+  Experiment spec = TestSpec();
+  SourceFile& file = *spec.mutable_data()->add_source()->add_file();
+  file.set_name("rows.csv");
+  file.set_path("/home/author/rows.csv");
+  const Trace trace = MakeTrace(spec, Curve(), 0);
+  EXPECT_EQ(trace.spec().data().source().rbegin()->file(0).path(), "rows.csv");
+}
+
 }  // namespace
 }  // namespace verbatim
