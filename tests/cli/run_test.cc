@@ -226,7 +226,7 @@ TEST_F(RunTest, SamplesAreSeeded) {
 }
 
 TEST_F(RunTest, BadUsageSaysWhatIsAllowed) {
-  EXPECT_TRUE(Has(Shell("verbatim frob", 2).err, "run, list, id"));
+  EXPECT_TRUE(Has(Shell("verbatim frob", 2).err, "there are run, sweep, report, list, id"));
   EXPECT_TRUE(Has(Shell("verbatim run quickstart --stop 1", 2).err, "--stop_after"));
   EXPECT_TRUE(Has(Shell("VERBATIM_ISA=mmx verbatim list", 2).err, "scalar"));
   EXPECT_TRUE(Has(Shell("verbatim store gc --help").out, "Examples:\n  verbatim store gc"));
