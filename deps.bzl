@@ -1,6 +1,7 @@
 """What a WORKSPACE calls to get Verbatim's compiler and libraries."""
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+load("//golden:data_index.bzl", "data_index")
 load("//third_party:repositories.bzl", "bazel_rules", "locked_environment", "native_python_rules")
 
 def verbatim_deps(name = None):
@@ -34,6 +35,9 @@ def verbatim_deps(name = None):
         url = "https://github.com/bazelbuild/bazel-skylib/releases/download/1.0.3/bazel-skylib-1.0.3.tar.gz",
     )
     maybe(native_python_rules, name = "rules_python")
+
+    # //golden loads it, and the goldens of any workspace link that package.
+    data_index(name = "verbatim_data")
 
 def verbatim_toolchains(name = None):
     """Registers the locked C++ toolchain.
