@@ -1,6 +1,7 @@
 #include "pipeline/cli/workers.h"
 
 #include <sched.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -48,7 +49,10 @@ absl::Status Workers::JoinLauncher() {
   }
   VERBATIM_ASSIGN_OR_RETURN(group_, MpiGroup::Join(SayLastWords));
   sharing_processors_ = count_ = group_->size();
-  if (!LocalRanks::StartedThisProcess()) {
+  if (LocalRanks::StartedThisProcess()) {
+    // Else `ps` and `top` would call it "exe".
+    prctl(PR_SET_NAME, "verbatim");
+  } else {
     const std::string own = Processors();
     sharing_processors_ = static_cast<int>(std::ranges::count(group_->AllGather(own), own));
   }

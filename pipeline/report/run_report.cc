@@ -147,8 +147,8 @@ Rows RunRows(const RunInfo& run) {
   std::string steps = absl::StrCat(run.steps_done());
   if (run.has_total_steps()) absl::StrAppend(&steps, " of ", run.total_steps());
   if (run.timing().has_step_ms()) {
-    absl::StrAppendFormat(&steps, ", %.1f ms each, %s in all", run.timing().step_ms(),
-                          DurationText(run.timing().total_seconds()));
+    absl::StrAppendFormat(&steps, ", %.*f ms each, %s in all", run.timing().step_ms() < 1 ? 3 : 1,
+                          run.timing().step_ms(), DurationText(run.timing().total_seconds()));
   }
   rows.push_back({"steps", steps});
   if (const StepRecord* best = BestStep(run)) {
