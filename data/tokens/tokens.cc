@@ -44,7 +44,7 @@ absl::StatusOr<Array> TokensOf(const SourceBytes& file, int64_t vocabulary) {
     return BadInput(file.name, ": offset ", file.bytes.size() - 1,
                     ": the file ends in half a token; it is cut short, or not of uint16");
   }
-  const Array array = {DType::kUint16, {std::ssize(file.bytes) / 2}, file.bytes, nullptr};
+  Array array = {DType::kUint16, {std::ssize(file.bytes) / 2}, file.bytes, nullptr};
   if (LooksWider(array.values<uint16_t>())) {
     return BadInput(file.name, ": every second token is 0, as in a file of wider numbers", kRemedy);
   }

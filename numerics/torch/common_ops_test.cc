@@ -142,7 +142,7 @@ TEST(CommonOps, Reductions) {
           CASE(x.var(1, true, false)),
           CASE(x.std()),
           CASE(x.logsumexp({1})),
-          CASE(at::linalg_vector_norm(x, 1, {{2}})),
+          CASE(at::linalg_vector_norm(x, 1, at::IntArrayRef(2))),
           CASE(x.sum({1})),
           CASE(std::get<0>(x.topk(3))),
           CASE(std::get<0>(x.sort(1))),

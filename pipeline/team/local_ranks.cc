@@ -60,7 +60,7 @@ absl::StatusOr<pid_t> Spawn(const std::vector<char*>& argv, int socket) {
     }
     _exit(127);
   }
-  const absl::Status status = child < 0 ? StartError() : absl::OkStatus();
+  absl::Status status = child < 0 ? StartError() : absl::OkStatus();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (!status.ok()) return status;
   return child;

@@ -114,7 +114,7 @@ class Loop final : public Trainer {
     }
     std::erase_if(fresh, [&](const auto& entry) { return !MatchesAny(entry.first, patterns); });
     weights.merge(CopyOf(fresh, ""));
-    const absl::Status status = model_.Load(weights);
+    absl::Status status = model_.Load(weights);
     if (status.ok()) return status;
     return BadInput("the weights of start_from do not fit: ", status.message(),
                     "; name what differs in start_from.except");
