@@ -51,8 +51,7 @@ done
 
 # A package's licence texts lie in the installer's cache, and not in the environment.
 value() { sed -n "s/^ *\"$1\": \"\(.*\)\",\{0,1\}\$/\1/p" "$2" | sed -n 1p; }
-# shellcheck disable=SC2062  # The patterns come from stdin; these are files.
-mapfile -t records < <(printf '"%s"\n' "${!taken[@]}" | grep -l -F -f - -- "$prefix"/conda-meta/*.json)
+mapfile -t records < <(printf '"%s"\n' "${!taken[@]}" | grep -lFf - "$prefix"/conda-meta/*.json)
 # Only its headers are used, and they are compiled in.
 records+=("$prefix"/conda-meta/libhwy-*.json)
 for record in $(printf '%s\n' "${records[@]}" | sort -u); do

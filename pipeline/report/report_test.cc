@@ -28,7 +28,11 @@ RunInfo TestRun(const std::vector<std::string>& overrides, double val_loss) {
   run.set_result("r");
   run.set_steps_per_epoch(2);
   run.set_n_params(11'089'920);
-  for (const float loss : {4.0F, 3.0F, 2.0F, 1.0F}) run.mutable_curve()->add_step()->set_loss(loss);
+  for (int number = 1; number <= 4; ++number) {
+    StepRecord& step = *run.mutable_curve()->add_step();
+    step.set_number(number);
+    step.set_loss(static_cast<float>(5 - number));
+  }
   Metric& metric = *run.mutable_curve()->mutable_step(3)->add_validation();
   metric.set_name("loss");
   metric.set_value(val_loss);

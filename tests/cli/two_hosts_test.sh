@@ -3,7 +3,6 @@
 # and shared memory, so that the ranks meet over TCP alone. It all happens inside namespaces of the
 # test's own, which reach no network and vanish with it.
 #   two_hosts_test.sh VERBATIM MPIEXEC [EXPERIMENT [FLAGS]]
-# shellcheck disable=SC2016  # Other shells expand the quoted commands.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 if [[ -z "${INSIDE:-}" ]]; then

@@ -100,7 +100,8 @@ TEST_F(DiskTest, EachRenameFails) {
 }
 
 TEST_F(DiskTest, EachRemovalFails) {
-  EXPECT_EQ(FailEach(Call::kUnlink, EIO, false, "cannot remove"), 8);
+  // Two checkpoints, each a record and three blobs, which may be compressed or plain.
+  EXPECT_EQ(FailEach(Call::kUnlink, EIO, false, "cannot remove"), 2 * (1 + (3 * 2)));
 }
 
 TEST_F(DiskTest, EveryRenameLiesBetweenASyncOfItsFileAndOneOfItsDirectory) {
