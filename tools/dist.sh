@@ -51,6 +51,7 @@ done
 
 # A package's licence texts lie in the installer's cache, and not in the environment.
 value() { sed -n "s/^ *\"$1\": \"\(.*\)\",\{0,1\}\$/\1/p" "$2" | sed -n 1p; }
+# shellcheck disable=SC2062
 mapfile -t records < <(printf '"%s"\n' "${!taken[@]}" | grep -lFf - "$prefix"/conda-meta/*.json)
 # Only its headers are used, and they are compiled in.
 records+=("$prefix"/conda-meta/libhwy-*.json)
