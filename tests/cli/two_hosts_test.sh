@@ -3,6 +3,7 @@
 # and shared memory, so that the ranks meet over TCP alone. It all happens inside namespaces of the
 # test's own, which reach no network and vanish with it.
 #   two_hosts_test.sh VERBATIM MPIEXEC [EXPERIMENT [FLAGS]]
+# shellcheck disable=SC2016
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 if [[ -z "${INSIDE:-}" ]]; then
