@@ -147,7 +147,7 @@ absl::StatusOr<SweepSubject> FindSweep(Invocation& call) {
 // Returns the file's path.
 absl::StatusOr<std::string> WriteSweep(const Arguments& flags, const sweep::Results& results) {
   VERBATIM_ASSIGN_OR_RETURN(
-      const std::string path,
+      std::string path,
       OutputPath(flags, absl::StrCat(FileNameFor(results.name()), "-", results.id().substr(0, 12),
                                      ".results.textproto")));
   VERBATIM_ASSIGN_OR_RETURN(const std::string text, PrintResults(WithPathsFrom(path, results)));

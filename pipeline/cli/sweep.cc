@@ -143,7 +143,7 @@ absl::Status SweepCommand(Invocation& call) {
   Work work;
   int failures = 0;
   int bad_inputs = 0;
-  const absl::Status training = TrainTasks(
+  absl::Status training = TrainTasks(
       call, tasks, /*independent=*/false,
       [&](const SweepTask& task, const sweep::Attempt& attempt) {
         *task.point = attempt.point();
