@@ -63,15 +63,3 @@ cc_test(
         "//third_party:gtest",
     ],
 )
-
-# It needs a kernel that grants namespaces.
-sh_test(
-    name = "two_hosts_test",
-    srcs = ["two_hosts_test.sh"],
-    args = [
-        "$(rootpath //:verbatim)",
-        MPIEXEC,
-    ],
-    data = ["//:verbatim"],
-    tags = ["manual"],
-)

@@ -8,7 +8,7 @@ sh_test(
     data = [
         "recompute.py",
         "//:verbatim",
-        "//docs:spec.md",
+        "//docs:fields.md",
         "@verbatim_peer//:python",
     ],
     tags = ["manual"],

@@ -1,6 +1,6 @@
-"""Recomputes an id and a result from docs/identity.md and docs/spec.md, with no Verbatim code.
+"""Recomputes an id and a result from docs/identity.md and docs/fields.md, with no Verbatim code.
 
-Usage: recompute.py docs/spec.md DIR, where DIR is the --out of a finished run.
+Usage: recompute.py docs/fields.md DIR, where DIR is the --out of a finished run.
 """
 
 import codecs
