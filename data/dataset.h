@@ -16,9 +16,13 @@
 
 namespace verbatim {
 
-class Data;  // data/data.proto
+class Data;       // data/data.proto
+class Simulator;  // data/simulator.h
 
 enum class Split : uint8_t { kTrain, kValidation, kTest };
+
+// A text's target that carries no loss, such as padding.
+inline constexpr int64_t kNoTarget = -100;
 
 // What a model needs to know of its data in order to be built. Zero where it does not apply.
 struct DataShape {
@@ -37,6 +41,16 @@ struct DataShape {
   int64_t classes = 0;
   // Regression: "targets" [batch, targets], as floats, takes the place of "labels".
   int64_t targets = 0;
+  // Text in rounds: also "rounds" [batch], each below this.
+  int64_t rounds = 0;
+  // Sentences: "words" [batch, context], each below this and padded with 0, and "labels".
+  int64_t words = 0;
+  // Time series: "history" [batch, context, series], and "targets", which continue the last series.
+  int64_t series = 0;
+  // Episodes: "starts" [batch, state] and "draws" [batch, step], uniform in [0, 1).
+  std::shared_ptr<const Simulator> simulator = nullptr;
+  // What all examples have in common, as data/graph.h and data/passages.h describe it.
+  Arrays shared = {};
 };
 
 // Converts between text and a language model's tokens.

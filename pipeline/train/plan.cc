@@ -80,6 +80,7 @@ Plan::Plan(Experiment spec, const Dataset& dataset)
     : spec_(std::move(spec)),
       train_size_(dataset.size(Split::kTrain)),
       validation_size_(dataset.size(Split::kValidation)),
+      test_size_(dataset.size(Split::kTest)),
       steps_per_epoch_(StepsPerEpoch(spec_.training(), train_size_)),
       total_steps_(spec_.training().has_steps() ? spec_.training().steps()
                                                 : steps_per_epoch_ * spec_.training().epochs()) {
@@ -92,6 +93,9 @@ absl::StatusOr<Plan> Plan::Create(const Experiment& spec, const Dataset& dataset
   VERBATIM_RETURN_IF_ERROR(CheckBatches(spec.training(), dataset.size(Split::kTrain)));
   if (spec.validation().has_keep_best() && spec.validation().sample_size() > 0) {
     return BadInput("validation.keep_best compares whole splits; set validation.sample_size to 0");
+  }
+  if (spec.validation().test_split() && dataset.size(Split::kTest) == 0) {
+    return BadInput("validation.test_split is set, but the data has no test split; hold one out");
   }
   Plan plan(spec, dataset);
   if (plan.total_steps() > kMostSteps) {
@@ -144,7 +148,9 @@ int64_t Plan::validation_batch_size() const {
 }
 
 std::vector<int64_t> Plan::ValidationExamples(int64_t step, Split split) const {
-  const int64_t size = split == Split::kTrain ? train_size_ : validation_size_;
+  const int64_t size = split == Split::kTrain  ? train_size_
+                       : split == Split::kTest ? test_size_
+                                               : validation_size_;
   const int64_t sample = spec_.validation().sample_size();
   const int64_t count = sample == 0 || step == total_steps_ ? size : std::min(sample, size);
   std::vector<int64_t> examples(count);

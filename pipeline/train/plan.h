@@ -44,6 +44,7 @@ class Plan {
   Experiment spec_;
   int64_t train_size_;
   int64_t validation_size_;
+  int64_t test_size_;
   int64_t steps_per_epoch_;
   int64_t total_steps_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/str_join.h"
 #include "base/status.h"
@@ -12,7 +13,13 @@
 namespace verbatim {
 namespace {
 
-constexpr std::string_view kTrainSplitPrefix = "train_split_";
+// The splits that a spec scores, each with the prefix of its metrics.
+std::vector<std::pair<Split, std::string_view>> ScoredSplits(const Validation& validation) {
+  std::vector<std::pair<Split, std::string_view>> splits = {{Split::kValidation, ""}};
+  if (validation.train_split()) splits.emplace_back(Split::kTrain, "train_split_");
+  if (validation.test_split()) splits.emplace_back(Split::kTest, "test_split_");
+  return splits;
+}
 
 // Ranks have consecutive batches, so their lists joined in order are those of one process.
 Tally Gather(const Tally& own, Team& team) {
@@ -58,22 +65,21 @@ absl::StatusOr<Metrics> Score(const Plan& plan, int64_t step, const Dataset& dat
 
 absl::StatusOr<Metrics> Validate(const Plan& plan, int64_t step, const Dataset& dataset,
                                  Learner& learner, Team* team) {
-  VERBATIM_ASSIGN_OR_RETURN(Metrics metrics,
-                            Score(plan, step, dataset, Split::kValidation, learner, team));
-  if (!plan.spec().validation().train_split()) return metrics;
-  VERBATIM_ASSIGN_OR_RETURN(const Metrics more,
-                            Score(plan, step, dataset, Split::kTrain, learner, team));
-  for (const auto& [name, value] : more) {
-    metrics.emplace_back(absl::StrCat(kTrainSplitPrefix, name), value);
+  Metrics metrics;
+  for (const auto& [split, prefix] : ScoredSplits(plan.spec().validation())) {
+    VERBATIM_ASSIGN_OR_RETURN(const Metrics own, Score(plan, step, dataset, split, learner, team));
+    for (const auto& [name, value] : own) metrics.emplace_back(absl::StrCat(prefix, name), value);
   }
   return metrics;
 }
 
 absl::Status CheckMetricNames(const Experiment& spec, const Learner& learner) {
   std::vector<std::string> names;
-  for (const auto& [name, value] : learner.Summarize(Tally())) names.push_back(name);
-  const size_t own = spec.validation().train_split() ? names.size() : 0;
-  for (size_t i = 0; i < own; ++i) names.push_back(absl::StrCat(kTrainSplitPrefix, names[i]));
+  for (const auto& [split, prefix] : ScoredSplits(spec.validation())) {
+    for (const auto& [name, value] : learner.Summarize(Tally())) {
+      names.push_back(absl::StrCat(prefix, name));
+    }
+  }
   const auto check = [&](std::string_view field, bool given, const std::string& name) {
     if (!given || std::ranges::count(names, name) > 0) return absl::OkStatus();
     return BadInput(field, " must be one of this model's: ", absl::StrJoin(names, ", "));
