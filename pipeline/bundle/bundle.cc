@@ -217,7 +217,7 @@ absl::Status Bundle::Load() {
   }
   VERBATIM_RETURN_IF_ERROR(WithContext(ParseTextproto(text(kRunFile), run_), kRunFile));
   if (run_.id() != trace.id() || run_.result() != trace.result() ||
-      run_.steps_done() != trace.steps() || run_.total_steps() != trace.steps() ||
+      run_.steps_done() != trace.steps() || run_.total_steps() != PlannedSteps(trace) ||
       !IsWholeRun(spec.training(), run_)) {
     return BadInput(kRunFile, " and ", kTraceFile, " are not of the same finished run");
   }

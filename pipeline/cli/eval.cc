@@ -52,9 +52,7 @@ absl::StatusOr<Learner> LoadModel(Invocation& call, const Subject& subject,
   const absl::StatusOr<Arrays> weights =
       ParseSafetensors(std::make_shared<const std::string>(std::move(files.weights)));
   VERBATIM_RETURN_IF_ERROR(WithContext(weights.status(), "the weights of " + recording.where));
-  VERBATIM_ASSIGN_OR_RETURN(Learner learner, LoadTrainedModel(subject.spec, dataset, *weights));
-  learner.SetStep(recording.run.steps_done());
-  return learner;
+  return LoadTrainedModel(subject.spec, dataset, *weights, recording.run.steps_done());
 }
 
 void PrintScores(const Arguments& flags, const RunInfo& run, int64_t examples,

@@ -29,7 +29,7 @@ absl::Status Draw(Invocation& call, const Recording& recording, int64_t tokens,
       ParseSafetensors(std::make_shared<const std::string>(std::move(files.weights))));
   if (data.dataset->tokenizer() == nullptr) {
     absl::StatusOr<std::string> png =
-        SampleImages(spec, *data.dataset, weights, kImages, /*seed=*/0);
+        SampleImages(spec, *data.dataset, weights, recording.run.steps_done(), kImages, /*seed=*/0);
     // Most models draw nothing.
     if (absl::IsInvalidArgument(png.status())) return absl::OkStatus();
     VERBATIM_ASSIGN_OR_RETURN(sample.png, std::move(png));
@@ -40,7 +40,7 @@ absl::Status Draw(Invocation& call, const Recording& recording, int64_t tokens,
   options.tokens = tokens;
   sample.note = absl::StrCat(tokens, " tokens at temperature ", options.temperature,
                              ", the same on every machine.");
-  return SampleText(spec, *data.dataset, weights, options,
+  return SampleText(spec, *data.dataset, weights, recording.run.steps_done(), options,
                     [&](std::string_view token) { sample.text += token; });
 }
 

@@ -44,13 +44,13 @@ absl::StatusOr<SampleOptions> ReadOptions(const Arguments& flags) {
 }
 
 absl::Status WriteImages(const Arguments& flags, const Experiment& spec, const Dataset& dataset,
-                         const Arrays& weights, uint64_t seed) {
+                         const Arrays& weights, int64_t steps_done, uint64_t seed) {
   for (const char* flag : {"prompt", "tokens", "temperature"}) {
     if (flags.Has(flag))
       return BadInput("--", flag, " is for text, and this experiment has images");
   }
   VERBATIM_ASSIGN_OR_RETURN(const uint64_t count, flags.Count("images", 16, 1, 1024));
-  VERBATIM_ASSIGN_OR_RETURN(const std::string png, SampleImages(spec, dataset, weights,
+  VERBATIM_ASSIGN_OR_RETURN(const std::string png, SampleImages(spec, dataset, weights, steps_done,
                                                                 static_cast<int64_t>(count), seed));
   const std::string path = flags.Text("out", "sample.png");
   VERBATIM_RETURN_IF_ERROR(WriteFile(path, png));
@@ -75,8 +75,9 @@ absl::Status SampleCommand(Invocation& call) {
   VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
   VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data,
                             OpenDataset(subject.spec, *store, call.fetch()));
+  const int64_t steps_done = recording->run.steps_done();
   if (data.dataset->shape().channels > 0)
-    return WriteImages(flags, subject.spec, *data.dataset, *weights, options.seed);
+    return WriteImages(flags, subject.spec, *data.dataset, *weights, steps_done, options.seed);
   if (flags.Has("images") || flags.Has("out")) {
     return BadInput("--images and --out are for models of images; text goes to stdout");
   }
@@ -90,7 +91,8 @@ absl::Status SampleCommand(Invocation& call) {
     Print(terminal ? Printable(pending, "\n\t") : pending);
     pending.clear();
   };
-  VERBATIM_RETURN_IF_ERROR(SampleText(subject.spec, *data.dataset, *weights, options, write));
+  VERBATIM_RETURN_IF_ERROR(
+      SampleText(subject.spec, *data.dataset, *weights, steps_done, options, write));
   Print("\n");
   return absl::OkStatus();
 }

@@ -41,9 +41,9 @@ absl::StatusOr<Recording> ReadTrace(std::string_view text, const std::string& pa
   run.set_steps_per_epoch(trace.spec().training().steps_per_epoch());
   if (trace.has_result()) {
     run.set_result(trace.result());
-    run.set_total_steps(trace.steps());
+    run.set_total_steps(PlannedSteps(trace));
     const Training& training = trace.spec().training();
-    if (training.has_epochs()) run.set_steps_per_epoch(trace.steps() / training.epochs());
+    if (training.has_epochs()) run.set_steps_per_epoch(run.total_steps() / training.epochs());
   }
   const StepRecord& last = *trace.curve().step().rbegin();
   if (last.has_state()) run.set_state(last.state());

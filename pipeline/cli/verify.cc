@@ -48,7 +48,9 @@ class Verification {
   absl::Status Start(const Trainer& trainer) {
     const int64_t recorded = LastStep(expected());
     const int64_t total = trainer.plan().total_steps();
-    if (recorded > total || (recorded > 0 && recorded < total && reference_.run.has_result())) {
+    const bool whole =
+        reference_.run.has_result() && !ReachesStop(trainer.plan().spec(), expected());
+    if (recorded > total || (recorded > 0 && recorded < total && whole)) {
       return Differs(absl::StrCat("It has ", recorded, " steps, and the spec takes ", total, "."));
     }
     actual_ = trainer.curve();

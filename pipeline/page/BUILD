@@ -118,6 +118,7 @@ cc_test(
         ":axis",
         ":baseline",
         ":charts",
+        "//pipeline/sweep:point",
         "//third_party:gtest",
     ],
 )

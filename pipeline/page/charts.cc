@@ -32,9 +32,12 @@ std::string AxisLabel(std::string_view metric) {
   if (metric == sweep::kTrainLoss) return "training loss between validations";
   if (metric == sweep::kGradNorm) return "gradient norm";
   const bool validation = absl::ConsumePrefix(&metric, "val_");
-  const bool training = absl::ConsumePrefix(&metric, "train_split_");
+  const std::string_view split =
+      absl::ConsumePrefix(&metric, "train_split_")  ? " on the training split"
+      : absl::ConsumePrefix(&metric, "test_split_") ? " on the test split"
+                                                    : "";
   return absl::StrCat(validation ? "validation " : "", absl::StrReplaceAll(metric, {{"_", " "}}),
-                      training ? " on the training split" : "");
+                      split);
 }
 
 bool HasTwins(const Results& results) {

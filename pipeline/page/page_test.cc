@@ -7,6 +7,7 @@
 #include "pipeline/page/axis.h"
 #include "pipeline/page/baseline.h"
 #include "pipeline/page/charts.h"
+#include "pipeline/sweep/point.h"
 
 namespace verbatim::page {
 namespace {
@@ -71,6 +72,25 @@ TEST(Charts, ThinAndBandTheSeeds) {
   EXPECT_THAT(last(), testing::FieldsAre(512, 2.5, 1.5, 3.5));
   options.band = Band::kInterval;
   EXPECT_NEAR(last().high, 2.5 + (4.303 / 1.7320508), 1e-3);
+}
+
+TEST(Charts, NameTheSplitOfAMetric) {
+  RunInfo run;
+  run.set_steps_done(1);
+  StepRecord& step = *run.mutable_curve()->add_step();
+  step.set_number(1);
+  sweep::Results results;
+  for (const char* name : {"loss", "train_split_loss", "test_split_loss"}) {
+    step.add_validation()->set_name(name);
+    results.mutable_analysis()->add_metric(name);
+  }
+  *results.add_setting()->add_point() = sweep::PointOf(run);
+  std::vector<std::string> labels;
+  for (const Figure& figure : Charts(results, {}))
+    labels.push_back(figure.name + ": " + figure.y_label);
+  EXPECT_THAT(labels, ElementsAre("val_loss: validation loss",
+                                  "train_split_loss: loss on the training split",
+                                  "test_split_loss: loss on the test split"));
 }
 
 TEST(Baseline, TellsHowCloseARunIs) {

@@ -26,6 +26,7 @@ cc_library(
         "//pipeline/result:manifest",
         "//pipeline/store",
         "//pipeline/store:local_store",
+        "//pipeline/train:stop_rule",
         "//third_party:abseil",
     ],
 )

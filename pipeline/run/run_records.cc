@@ -8,6 +8,7 @@
 #include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/result/manifest.h"
+#include "pipeline/train/stop_rule.h"
 
 namespace verbatim {
 namespace {
@@ -82,7 +83,9 @@ absl::StatusOr<RunInfo> DecodeResult(const RunKey& key, const StoreEntry& entry)
   VERBATIM_ASSIGN_OR_RETURN(RunInfo run, DecodeEntry(key, entry, kWeightsFile));
   const std::string result = ResultHash(entry.record.find(kMetricsFile)->second.sha256,
                                         entry.record.find(kWeightsFile)->second.sha256);
-  if (run.result() != result || run.steps_done() != run.total_steps()) {
+  const bool finished =
+      run.steps_done() == run.total_steps() || ReachesStop(run.spec(), run.curve());
+  if (run.result() != result || !finished) {
     return absl::DataLossError("its files are not those of its result");
   }
   return run;

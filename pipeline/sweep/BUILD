@@ -85,6 +85,7 @@ cc_library(
         ":sweep_proto",
         ":table",
         "//pipeline/spec:schema",
+        "//pipeline/train:stop_rule",
         "//third_party:abseil",
     ],
 )

@@ -83,7 +83,8 @@ Point PointOf(const RunInfo& run, int64_t windows) {
 }
 
 std::string SeriesName(std::string_view metric) {
-  return absl::StrCat(metric.starts_with("train_split_") ? "" : "val_", metric);
+  const bool names_split = metric.starts_with("train_split_") || metric.starts_with("test_split_");
+  return absl::StrCat(names_split ? "" : "val_", metric);
 }
 
 const Series* FindSeries(const Point& point, std::string_view metric) {

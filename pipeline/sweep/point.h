@@ -26,7 +26,8 @@ inline constexpr int64_t kWindows = 200;
 // The curve may hold only some steps. An unfinished run's series start as the finished one's do.
 Point PointOf(const RunInfo& run, int64_t windows = kWindows);
 
-// The series of a validation metric: "val_loss" for "loss", but "train_split_loss" as it is.
+// The series of a validation metric: "val_loss" for "loss", but "train_split_loss" and
+// "test_split_loss" as they are.
 std::string SeriesName(std::string_view metric);
 
 // Null if there is none. A validation metric goes with or without its "val_".

@@ -15,6 +15,7 @@
 #include "pipeline/sweep/point.h"
 #include "pipeline/sweep/results.h"
 #include "pipeline/sweep/statistics.h"
+#include "pipeline/train/stop_rule.h"
 
 namespace verbatim::sweep {
 namespace {
@@ -214,7 +215,7 @@ Table Targets(const Results& results) {
     const Target& target = setting.spec().target();
     const bool upper = target.has_at_most();
     const double bound = upper ? target.at_most() : target.at_least();
-    const auto meets = [&](double value) { return upper ? value <= bound : value >= bound; };
+    const auto meets = [&](double value) { return Meets(target, value); };
     const std::string metric = SeriesName(target.metric());
     const Sample sample(setting, metric, 1);
     const Estimate over = EstimateMean(sample.values);
@@ -238,6 +239,9 @@ Table Runs(const Results& results, const Metrics& metrics) {
                  {{"setting", "Setting"}, {"seed", "Seed", kNumber}},
                  {}};
   for (const auto& [metric, decimals] : metrics) table.columns.push_back({metric, metric, kNumber});
+  const bool stop_early = std::ranges::any_of(
+      results.setting(), [](const Setting& setting) { return setting.spec().has_stop_at(); });
+  if (stop_early) table.columns.push_back({"steps", "Steps", kNumber});
   table.columns.push_back({"id", "Id", kHash});
   table.columns.push_back({"result", "Result", kHash});
   table.columns.push_back({"status", "Status"});
@@ -248,6 +252,7 @@ Table Runs(const Results& results, const Metrics& metrics) {
         const Estimate run = EstimateMean(LastValues(point, metric, results.analysis().last()));
         row.push_back(NumberCell(run.mean, decimals));
       }
+      if (stop_early) row.push_back(CountCell(point.steps()));
       row.push_back(HashCell(point.id()));
       row.push_back(HashCell(point.result()));
       row.push_back(TextCell(StatusText(point)));

@@ -39,6 +39,7 @@ cc_library(
         "//pipeline/spec:published",
         "//pipeline/spec:schema",
         "//pipeline/spec:textproto",
+        "//pipeline/train:stop_rule",
     ],
 )
 

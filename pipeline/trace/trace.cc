@@ -18,6 +18,7 @@
 #include "pipeline/spec/spec.h"
 #include "pipeline/spec/textproto.h"
 #include "pipeline/trace/thin.h"
+#include "pipeline/train/stop_rule.h"
 
 namespace verbatim {
 namespace {
@@ -104,7 +105,8 @@ Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_
   trace.set_format(IsThin(curve) ? kThinFormat : kEveryStepFormat);
   trace.set_id(ExperimentId(spec));
   if (!result.empty()) trace.set_result(result);
-  trace.set_steps(steps);
+  trace.set_steps(ReachesStop(spec, curve) ? LastStep(curve) : steps);
+  if (trace.steps() < steps) trace.set_planned_steps(steps);
   *trace.mutable_spec() = WithDefaults(ForPublishing(spec));
   *trace.mutable_curve() = std::move(curve);
   return trace;
@@ -138,6 +140,11 @@ absl::Status CheckTrace(const Trace& trace) {
   if (previous != trace.steps()) {
     return BadInput("the curve has ", previous, " steps, not ", trace.steps());
   }
+  if (trace.has_planned_steps() &&
+      (trace.planned_steps() <= previous || trace.planned_steps() > kMaxStep ||
+       !ReachesStop(trace.spec(), trace.curve()))) {
+    return BadInput("planned_steps is only for a curve that stop_at has ended early");
+  }
   return absl::OkStatus();
 }
 
@@ -147,6 +154,9 @@ absl::StatusOr<std::string> PrintTrace(const Trace& trace) {
       "# proto-file: pipeline/trace/trace.proto\n# proto-message: verbatim.Trace\n\nformat: ",
       trace.format(), "\nid: \"", trace.id(), "\"\n");
   if (trace.has_result()) absl::StrAppend(&text, "result: \"", trace.result(), "\"\n");
+  if (trace.has_planned_steps()) {
+    absl::StrAppend(&text, "planned_steps: ", trace.planned_steps(), "\n");
+  }
   absl::StrAppend(&text, "steps: ", trace.steps(), "\ntolerance: ", ShortestText(trace.tolerance()),
                   "\nspec {\n", PrintTextproto(trace.spec(), 1), "}\ncurve {\n");
   for (const StepRecord& step : trace.curve().step()) text += StepLine(step);

@@ -20,6 +20,11 @@ inline constexpr size_t kMaxTraceBytes = 64 << 20;
 Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_view result = "",
                 int64_t most_records = 2'000);
 
+// The steps of a finished run, had no stop_at ended it.
+inline int64_t PlannedSteps(const Trace& trace) {
+  return trace.has_planned_steps() ? trace.planned_steps() : trace.steps();
+}
+
 // InvalidArgument if the curve is empty, short, out of order or not finite, the spec breaks a rule,
 // or the id is not the spec's. The two functions below check this too.
 absl::Status CheckTrace(const Trace& trace);

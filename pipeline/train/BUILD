@@ -35,6 +35,20 @@ cc_library(
 )
 
 cc_library(
+    name = "shares",
+    hdrs = ["shares.h"],
+)
+
+cc_library(
+    name = "stop_rule",
+    hdrs = ["stop_rule.h"],
+    deps = [
+        "//pipeline/spec:experiment_proto",
+        "//pipeline/trace:curve_proto",
+    ],
+)
+
+cc_library(
     name = "update_rule",
     srcs = ["update_rule.cc"],
     hdrs = ["update_rule.h"],
@@ -80,7 +94,6 @@ cc_library(
     hdrs = ["trained_model.h"],
     deps = [
         ":model_state",
-        ":plan",
         "//base:status",
         "//models:learner",
         "//pipeline/spec:experiment_proto",
@@ -93,6 +106,7 @@ cc_library(
     hdrs = ["shard_sum.h"],
     deps = [
         ":phase",
+        ":shares",
         ":team",
         ":wire",
         "//base:status",
@@ -140,6 +154,7 @@ cc_library(
     deps = [
         ":best_validation",
         ":plan",
+        ":shares",
         ":team",
         ":wire",
         "//base:status",
@@ -164,6 +179,7 @@ cc_library(
     deps = [
         ":phase",
         ":plan",
+        ":stop_rule",
         ":team",
         "//base:array",
         "//data:dataset",

@@ -2,7 +2,10 @@
 #ifndef VERBATIM_PIPELINE_TRAIN_PHASE_H_
 #define VERBATIM_PIPELINE_TRAIN_PHASE_H_
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace verbatim {
 
@@ -15,6 +18,12 @@ enum class Phase : uint8_t {
   kValidation,
   kCheckpoint,
 };
+
+inline constexpr auto kPhaseNames =
+    std::to_array<std::string_view>({"sorter", "dataset", "forward-backward", "communication",
+                                     "optimiser", "validation", "checkpoint"});
+inline constexpr size_t kPhases = kPhaseNames.size();
+static_assert(kPhases == static_cast<size_t>(Phase::kCheckpoint) + 1);
 
 // Phases may nest. All calls come from the thread that steps.
 class PhaseObserver {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string_view>
 #include <utility>
 
 #include "base/status.h"
@@ -20,6 +21,14 @@ int64_t ExampleBytes(const Dataset& dataset) {
     bytes += std::ssize(array.bytes);
   }
   return bytes;
+}
+
+int64_t RowAt(int percent, const Dataset& dataset) {
+  return dataset.size(Split::kTrain) * percent / 100;
+}
+
+int64_t CountOfRows(const RowRange& rows, const Dataset& dataset) {
+  return RowAt(rows.to_percent(), dataset) - RowAt(rows.from_percent(), dataset);
 }
 
 absl::Status CheckOrdering(const Training& training) {
@@ -44,14 +53,15 @@ absl::Status CheckBatches(const Training& training, int64_t examples) {
     return BadInput("training.shards is ", training.shards(),
                     " but must divide training.batch_size, ", training.batch_size());
   }
+  const std::string_view where = training.has_rows() ? " in training.rows" : "";
   const int64_t batches = examples / training.batch_size();
   if (batches == 0) {
     return BadInput("training.batch_size is ", training.batch_size(), " but there are only ",
-                    examples, " training examples");
+                    examples, " training examples", where);
   }
   if (training.steps_per_epoch() > batches) {
     return BadInput("training.steps_per_epoch is ", training.steps_per_epoch(), " but the ",
-                    examples, " training examples fill only ", batches, " batches");
+                    examples, " training examples", where, " fill only ", batches, " batches");
   }
   return CheckOrdering(training);
 }
@@ -78,7 +88,8 @@ double AlongLine(double from, double to, double progress) {
 
 Plan::Plan(Experiment spec, const Dataset& dataset)
     : spec_(std::move(spec)),
-      train_size_(dataset.size(Split::kTrain)),
+      first_example_(RowAt(spec_.training().rows().from_percent(), dataset)),
+      train_size_(CountOfRows(spec_.training().rows(), dataset)),
       validation_size_(dataset.size(Split::kValidation)),
       test_size_(dataset.size(Split::kTest)),
       steps_per_epoch_(StepsPerEpoch(spec_.training(), train_size_)),
@@ -90,7 +101,12 @@ Plan::Plan(Experiment spec, const Dataset& dataset)
 }
 
 absl::StatusOr<Plan> Plan::Create(const Experiment& spec, const Dataset& dataset) {
-  VERBATIM_RETURN_IF_ERROR(CheckBatches(spec.training(), dataset.size(Split::kTrain)));
+  const RowRange& rows = spec.training().rows();
+  if (rows.from_percent() >= rows.to_percent()) {
+    return BadInput("training.rows.from_percent is ", rows.from_percent(),
+                    " but must be below to_percent, ", rows.to_percent());
+  }
+  VERBATIM_RETURN_IF_ERROR(CheckBatches(spec.training(), CountOfRows(rows, dataset)));
   if (spec.validation().has_keep_best() && spec.validation().sample_size() > 0) {
     return BadInput("validation.keep_best compares whole splits; set validation.sample_size to 0");
   }
@@ -153,8 +169,9 @@ std::vector<int64_t> Plan::ValidationExamples(int64_t step, Split split) const {
                                                : validation_size_;
   const int64_t sample = spec_.validation().sample_size();
   const int64_t count = sample == 0 || step == total_steps_ ? size : std::min(sample, size);
+  const int64_t first = split == Split::kTrain ? first_example_ : 0;
   std::vector<int64_t> examples(count);
-  for (int64_t i = 0; i < count; ++i) examples[i] = i * size / count;
+  for (int64_t i = 0; i < count; ++i) examples[i] = first + (i * size / count);
   return examples;
 }
 

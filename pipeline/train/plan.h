@@ -18,6 +18,7 @@ class Plan {
 
   const Experiment& spec() const { return spec_; }
   int64_t steps_per_epoch() const { return steps_per_epoch_; }
+  // Unless stop_at ends the run before. Schedules run over all of them.
   int64_t total_steps() const { return total_steps_; }
   // Epochs count from 1. The last may be cut short.
   int64_t EpochOf(int64_t step) const { return ((step - 1) / steps_per_epoch_) + 1; }
@@ -28,7 +29,9 @@ class Plan {
   int64_t shards() const { return spec_.training().shards(); }
   // The examples of a shard in a whole batch.
   int64_t shard_size() const { return spec_.training().batch_size() / shards(); }
-  // The first so many training examples are in use: all, unless shards keep their examples.
+  // So many training examples are in use, from the first on: all of training.rows, unless shards
+  // keep their examples.
+  int64_t first_example() const { return first_example_; }
   int64_t train_size() const { return train_size_; }
 
   int64_t validation_batch_size() const;
@@ -42,6 +45,7 @@ class Plan {
   double Schedule(int64_t step) const;
 
   Experiment spec_;
+  int64_t first_example_;
   int64_t train_size_;
   int64_t validation_size_;
   int64_t test_size_;

@@ -53,8 +53,9 @@ Array Grid(const Array& images) {
 }  // namespace
 
 absl::StatusOr<std::string> SampleImages(const Experiment& spec, const Dataset& dataset,
-                                         const Arrays& weights, int64_t count, uint64_t seed) {
-  VERBATIM_ASSIGN_OR_RETURN(Learner learner, LoadTrainedModel(spec, dataset, weights));
+                                         const Arrays& weights, int64_t steps_done, int64_t count,
+                                         uint64_t seed) {
+  VERBATIM_ASSIGN_OR_RETURN(Learner learner, LoadTrainedModel(spec, dataset, weights, steps_done));
   VERBATIM_ASSIGN_OR_RETURN(const Array images, learner.DrawImages(count, seed));
   if (!std::ranges::all_of(images.values<float>(), [](float x) { return std::isfinite(x); })) {
     return BadInput("the weights give images that are not finite");
@@ -63,7 +64,7 @@ absl::StatusOr<std::string> SampleImages(const Experiment& spec, const Dataset& 
 }
 
 absl::Status SampleText(const Experiment& spec, const Dataset& dataset, const Arrays& weights,
-                        const SampleOptions& options,
+                        int64_t steps_done, const SampleOptions& options,
                         const std::function<void(std::string_view)>& write) {
   const Tokenizer* tokenizer = dataset.tokenizer();
   if (tokenizer == nullptr) return BadInput("the experiment is not a language model");
@@ -71,7 +72,7 @@ absl::Status SampleText(const Experiment& spec, const Dataset& dataset, const Ar
   absl::StatusOr<std::vector<int64_t>> tokens = tokenizer->Encode(options.prompt);
   if (!tokens.ok()) return WithContext(tokens.status(), "the prompt");
   if (tokens->empty()) return BadInput("the prompt needs at least one character");
-  VERBATIM_ASSIGN_OR_RETURN(Learner learner, LoadTrainedModel(spec, dataset, weights));
+  VERBATIM_ASSIGN_OR_RETURN(Learner learner, LoadTrainedModel(spec, dataset, weights, steps_done));
 
   const numerics::RandomStream stream(
       {.seed = options.seed, .purpose = numerics::Purpose::kSampling});

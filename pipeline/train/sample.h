@@ -24,12 +24,13 @@ struct SampleOptions {
 // Passes the continuation of the prompt to `write`, a token at a time. InvalidArgument if the
 // experiment is no language model, or the weights or options do not fit it.
 absl::Status SampleText(const Experiment& spec, const Dataset& dataset, const Arrays& weights,
-                        const SampleOptions& options,
+                        int64_t steps_done, const SampleOptions& options,
                         const std::function<void(std::string_view)>& write);
 
 // A PNG file with a grid of `count` new images. InvalidArgument if the model draws none.
 absl::StatusOr<std::string> SampleImages(const Experiment& spec, const Dataset& dataset,
-                                         const Arrays& weights, int64_t count, uint64_t seed);
+                                         const Arrays& weights, int64_t steps_done, int64_t count,
+                                         uint64_t seed);
 
 }  // namespace verbatim
 

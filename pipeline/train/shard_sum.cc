@@ -74,7 +74,8 @@ absl::StatusOr<Gradient> SumHere(Range range, Differentiate differentiate) {
 // The sum of a range lives on the rank of its first shard.
 class SharedTree {
  public:
-  SharedTree(int64_t shards, Team& team) : shards_(shards), team_(team) {}
+  SharedTree(int64_t shards, Team& team, const Shares& shares)
+      : shards_(shards), team_(team), shares_(shares) {}
 
   // All of a rank's arithmetic comes before its first message, so that no rank waits to compute.
   absl::Status SumOwnSubtrees(Range range, Differentiate differentiate) {
@@ -97,8 +98,7 @@ class SharedTree {
   }
 
  private:
-  // The inverse of FirstItemOf.
-  int RankOf(int64_t shard) const { return static_cast<int>(shard * team_.size() / shards_); }
+  int RankOf(int64_t shard) const { return shares_.RankOf(shard, shards_); }
   bool IsOnOneRank(Range range) const { return RankOf(range.first) == RankOf(range.end - 1); }
 
   // All ranks walk the tree in one order, so sends and receives cannot wait in a circle.
@@ -118,15 +118,16 @@ class SharedTree {
 
   int64_t shards_;
   Team& team_;
+  const Shares& shares_;
   std::map<int64_t, Gradient> sums_;  // By the first shard of their range.
 };
 
 }  // namespace
 
-absl::StatusOr<Gradient> SumShards(int64_t shards, Team* team, PhaseObserver* phases,
-                                   Differentiate differentiate) {
+absl::StatusOr<Gradient> SumShards(int64_t shards, Team* team, const Shares& shares,
+                                   PhaseObserver* phases, Differentiate differentiate) {
   if (team == nullptr || team->size() == 1) return SumHere({0, shards}, differentiate);
-  SharedTree tree(shards, *team);
+  SharedTree tree(shards, *team, shares);
   VERBATIM_RETURN_IF_ERROR(tree.SumOwnSubtrees({0, shards}, differentiate));
   const PhaseScope phase(phases, Phase::kCommunication);
   return tree.Finish();

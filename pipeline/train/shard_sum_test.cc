@@ -86,35 +86,59 @@ auto Contents(const Gradient& g) {
 }
 
 TEST(SumShards, FollowsTheDocumentedTree) {
-  const Gradient sum = SumShards(7, nullptr, nullptr, ShardGradient).value();
+  const Gradient sum = SumShards(7, nullptr, Shares(1), nullptr, ShardGradient).value();
   for (size_t i = 0; i < 101; ++i) {
     const auto g = [&](int64_t shard) { return ShardGradient(shard).by_parameter[0][i]; };
     EXPECT_EQ(sum.by_parameter[0][i], ((g(0) + g(1)) + (g(2) + g(3))) + ((g(4) + g(5)) + g(6)));
   }
 }
 
+void ExpectTheBitsOfOneInFewMessages(int shards, int ranks, const Shares& shares) {
+  const auto alone =
+      Contents(SumShards(shards, nullptr, Shares(1), nullptr, ShardGradient).value());
+  Mail mail;
+  std::vector<std::jthread> threads;
+  threads.reserve(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    threads.emplace_back([&, rank] {
+      ThreadTeam team(rank, ranks, mail);
+      int64_t next = shares.FirstItemOf(rank, shards);
+      const auto sum = SumShards(shards, &team, shares, nullptr, [&](int64_t shard) {
+        EXPECT_EQ(shard, next++);
+        return ShardGradient(shard);
+      });
+      EXPECT_EQ(next, shares.FirstItemOf(rank + 1, shards));
+      EXPECT_EQ(Contents(sum.value()), alone) << ranks << " ranks, " << shards << " shards";
+      EXPECT_LE(team.messages, 2 * std::bit_width<unsigned>(shards));
+    });
+  }
+}
+
 TEST(SumShards, AnyNumberOfRanksGivesTheBitsOfOneInFewMessages) {
   for (const int shards : {1, 2, 3, 4, 5, 7, 12, 33}) {
-    const auto alone = Contents(SumShards(shards, nullptr, nullptr, ShardGradient).value());
     for (int ranks = 1; ranks <= std::min(shards, 12); ++ranks) {
-      Mail mail;
-      std::vector<std::jthread> threads;
-      threads.reserve(ranks);
-      for (int rank = 0; rank < ranks; ++rank) {
-        threads.emplace_back([&, rank] {
-          ThreadTeam team(rank, ranks, mail);
-          int64_t next = FirstItemOf(rank, ranks, shards);
-          const auto sum = SumShards(shards, &team, nullptr, [&](int64_t shard) {
-            EXPECT_EQ(shard, next++);
-            return ShardGradient(shard);
-          });
-          EXPECT_EQ(next, FirstItemOf(rank + 1, ranks, shards));
-          EXPECT_EQ(Contents(sum.value()), alone) << ranks << " ranks, " << shards << " shards";
-          EXPECT_LE(team.messages, 2 * std::bit_width<unsigned>(shards));
-        });
-      }
+      ExpectTheBitsOfOneInFewMessages(shards, ranks, Shares(ranks));
     }
   }
+}
+
+TEST(SumShards, SoDoAnyShares) {
+  constexpr int kShards = 11;
+  for (int first = 1; first < kShards - 1; ++first) {
+    for (int second = 1; first + second < kShards; ++second) {
+      const Shares shares(3, std::vector{first, second, kShards - first - second});
+      ASSERT_EQ(shares.CountOf(1, kShards), second);
+      ExpectTheBitsOfOneInFewMessages(kShards, 3, shares);
+    }
+  }
+}
+
+TEST(Shares, RoundToTheNearestItem) {
+  const Shares shares(2, std::vector{70, 30});
+  EXPECT_EQ(shares.CountOf(0, 10), 7);
+  EXPECT_EQ(shares.CountOf(0, 4), 3);
+  EXPECT_EQ(shares.CountOf(0, 3), 2);
+  EXPECT_EQ(shares.CountOf(1, 1), 0);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 #ifndef VERBATIM_PIPELINE_TRAIN_TEAM_H_
 #define VERBATIM_PIPELINE_TRAIN_TEAM_H_
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,11 +24,6 @@ class Team {
   virtual void Broadcast(std::string& bytes) = 0;
   virtual std::vector<std::string> AllGather(std::string_view bytes) = 0;
 };
-
-// Ranks take items in runs: rank r has those from FirstItemOf(r) up to FirstItemOf(r + 1).
-constexpr int64_t FirstItemOf(int64_t rank, int64_t ranks, int64_t items) {
-  return ((rank * items) + ranks - 1) / ranks;
-}
 
 }  // namespace verbatim
 

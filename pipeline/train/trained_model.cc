@@ -2,17 +2,15 @@
 
 #include "base/status.h"
 #include "pipeline/train/model_state.h"
-#include "pipeline/train/plan.h"
 
 namespace verbatim {
 
 absl::StatusOr<Learner> LoadTrainedModel(const Experiment& spec, const Dataset& dataset,
-                                         const Arrays& weights) {
-  VERBATIM_ASSIGN_OR_RETURN(const Plan plan, Plan::Create(spec, dataset));
+                                         const Arrays& weights, int64_t steps_done) {
   VERBATIM_ASSIGN_OR_RETURN(
       Learner learner, Learner::Create(spec.model(), dataset.shape(), spec.seed(), /*copies=*/1));
   VERBATIM_RETURN_IF_ERROR(WithContext(ModelState(learner).Load(weights), "the weights"));
-  learner.SetStep(plan.total_steps());
+  learner.SetStep(steps_done);
   return learner;
 }
 

@@ -1,6 +1,8 @@
 #ifndef VERBATIM_PIPELINE_TRAIN_TRAINED_MODEL_H_
 #define VERBATIM_PIPELINE_TRAIN_TRAINED_MODEL_H_
 
+#include <cstdint>
+
 #include "absl/status/statusor.h"
 #include "base/array.h"
 #include "data/dataset.h"
@@ -11,7 +13,7 @@ namespace verbatim {
 
 // The spec's model with the arrays of its model.safetensors. InvalidArgument if they do not fit.
 absl::StatusOr<Learner> LoadTrainedModel(const Experiment& spec, const Dataset& dataset,
-                                         const Arrays& weights);
+                                         const Arrays& weights, int64_t steps_done);
 
 }  // namespace verbatim
 

@@ -47,7 +47,8 @@ absl::Status CheckCurve(const Plan& plan, const Arrays& state, const Curve& curv
   }
   for (int i = 0; i < curve.step_size(); ++i) {
     const StepRecord& record = curve.step(i);
-    if (record.number() != i + 1 || record.validation().empty() == plan.ValidatesAfter(i + 1)) {
+    if (record.number() != i + 1 || record.validation().empty() == plan.ValidatesAfter(i + 1) ||
+        (i + 1 < curve.step_size() && ReachesStop(plan.spec(), record))) {
       return BadInput("step ", i + 1, " of the checkpoint's curve does not fit the spec");
     }
   }
@@ -95,6 +96,7 @@ class Loop final : public Trainer {
       : plan_(std::move(plan)),
         dataset_(dataset),
         team_(options.team != nullptr && options.team->size() > 1 ? options.team : nullptr),
+        shares_(team_ == nullptr ? 1 : team_->size(), options.shares),
         phases_(options.phases),
         learner_(std::move(learner)),
         model_(learner_),
@@ -198,9 +200,10 @@ class Loop final : public Trainer {
 
   Arrays ShardBatch(int64_t step, int64_t shard) {
     const PhaseScope phase(phases_, Phase::kDataset);
-    return dataset_.TrainingBatch(
-        balancer_ ? balancer_->Examples(step, shard) : shuffle_.Examples(step, shard),
-        plan_.spec().seed(), plan_.EpochOf(step));
+    std::vector<int64_t> examples =
+        balancer_ ? balancer_->Examples(step, shard) : shuffle_.Examples(step, shard);
+    for (int64_t& example : examples) example += plan_.first_example();
+    return dataset_.TrainingBatch(examples, plan_.spec().seed(), plan_.EpochOf(step));
   }
 
   absl::StatusOr<Gradient> Differentiate(int64_t step, int64_t shard) {
@@ -232,7 +235,7 @@ class Loop final : public Trainer {
   absl::Status Update(StepRecord& record) {
     const int64_t step = record.number();
     VERBATIM_ASSIGN_OR_RETURN(const Gradient gradient,
-                              SumShards(plan_.shards(), team_, phases_,
+                              SumShards(plan_.shards(), team_, shares_, phases_,
                                         [&](int64_t shard) { return Differentiate(step, shard); }));
     if (balancer_) Balance(step);
     const PhaseScope phase(phases_, Phase::kOptimizer);
@@ -249,8 +252,18 @@ class Loop final : public Trainer {
 
   absl::Status Score(StepRecord& record) {
     const PhaseScope phase(phases_, Phase::kValidation);
+    VERBATIM_RETURN_IF_ERROR(ScoreAsAfter(record.number(), record));
+    const bool sampled =
+        plan_.spec().validation().sample_size() > 0 && record.number() < plan_.total_steps();
+    // A run ends on the whole split, so a sample that meets stop_at only calls for that.
+    if (!sampled || !ReachesStop(plan_.spec(), record)) return absl::OkStatus();
+    record.clear_validation();
+    return ScoreAsAfter(plan_.total_steps(), record);
+  }
+
+  absl::Status ScoreAsAfter(int64_t step, StepRecord& record) {
     VERBATIM_ASSIGN_OR_RETURN(const Metrics metrics,
-                              Validate(plan_, record.number(), dataset_, learner_, team_));
+                              Validate(plan_, step, dataset_, learner_, team_, shares_));
     for (const auto& [name, value] : metrics) {
       VERBATIM_RETURN_IF_ERROR(CheckFinite(record.number(), "validation " + name, value));
       Metric& metric = *record.add_validation();
@@ -263,6 +276,7 @@ class Loop final : public Trainer {
   Plan plan_;
   const Dataset& dataset_;
   Team* team_;
+  Shares shares_;
   PhaseObserver* phases_;
   Learner learner_;
   ModelState model_;

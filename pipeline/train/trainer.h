@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/array.h"
@@ -15,6 +16,7 @@
 #include "pipeline/trace/curve.pb.h"
 #include "pipeline/train/phase.h"
 #include "pipeline/train/plan.h"
+#include "pipeline/train/stop_rule.h"
 #include "pipeline/train/team.h"
 
 namespace verbatim {
@@ -28,6 +30,8 @@ struct TrainerOptions {
   PhaseObserver* phases = nullptr;
   // The weights of the result that the spec's `start_from` names.
   const Arrays* start_weights = nullptr;
+  // A weight for each rank, which leaves none without a shard (shares.h). Empty for equal shares.
+  std::vector<int> shares = {};
 };
 
 class Trainer {
@@ -43,7 +47,9 @@ class Trainer {
   virtual int64_t parameter_count() const = 0;
   virtual const Curve& curve() const = 0;
   int64_t steps_done() const { return curve().step_size(); }
-  bool finished() const { return steps_done() == plan().total_steps(); }
+  bool finished() const {
+    return steps_done() == plan().total_steps() || ReachesStop(plan().spec(), curve());
+  }
 
   // Takes the next step, validates if the plan says so, and adds one record to the curve, with the
   // state's digest at powers of two and at validations. `updated` is called between the update and

@@ -6,9 +6,12 @@
 #include <memory>
 #include <numbers>
 #include <set>
+#include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
+#include "absl/strings/str_format.h"
 #include "base/registry.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -180,6 +183,110 @@ TEST(Trainer, KeepsTheBestWeightsThroughAResume) {
   EXPECT_EQ(DigestOfArrays(lowest.trainer().Weights()), DigestOfArrays(last.trainer().Weights()));
 }
 
+double LossAt(const Prepared& run, int step) {
+  return run.trainer().curve().step(step - 1).validation(0).value();
+}
+
+std::string StopAt(double loss) {
+  return absl::StrFormat("stop_at={metric: 'loss' at_most: %.17g}", loss);
+}
+
+TEST(Trainer, StopsAtTheFirstValidationThatMeetsStopAt) {
+  const Prepared whole({"validation={}"});
+  ASSERT_EQ(whole.Finish(), absl::OkStatus());
+  const std::vector<std::string> overrides = {"validation={}", StopAt(LossAt(whole, 6))};
+  const Prepared run(overrides);
+  ASSERT_EQ(run.Finish(), absl::OkStatus());
+  ASSERT_EQ(run.trainer().steps_done(), 6);
+  EXPECT_EQ(run.trainer().StateDigest(), whole.trainer().curve().step(5).state());
+
+  const Prepared resumed(overrides);
+  EXPECT_FALSE(resumed.trainer().Restore(whole.trainer().State(), whole.trainer().curve()).ok());
+  ASSERT_EQ(resumed.trainer().Restore(run.trainer().State(), run.trainer().curve()),
+            absl::OkStatus());
+  EXPECT_TRUE(resumed.trainer().finished());
+
+  const Prepared never({"stop_at={metric: 'accuracy' at_least: 2}"});
+  ASSERT_EQ(never.Finish(), absl::OkStatus());
+  EXPECT_EQ(never.trainer().steps_done(), 12);
+}
+
+TEST(Trainer, ASampleAloneCannotMeetStopAt) {
+  const Prepared sampled;
+  const Prepared whole({"validation={}"});
+  ASSERT_EQ(sampled.Finish(), absl::OkStatus());
+  ASSERT_EQ(whole.Finish(), absl::OkStatus());
+  const Prepared met({StopAt(100)});
+  ASSERT_EQ(met.Finish(), absl::OkStatus());
+  EXPECT_EQ(met.trainer().steps_done(), 3);
+  EXPECT_EQ(LossAt(met, 3), LossAt(whole, 3));
+
+  // A bound that the sample meets, and the whole split misses.
+  const char* bound = LossAt(sampled, 3) < LossAt(whole, 3) ? "at_most" : "at_least";
+  const Prepared misled(
+      {absl::StrFormat("stop_at={metric: 'loss' %s: %.17g}", bound, LossAt(sampled, 3))});
+  ASSERT_EQ(misled.Finish(), absl::OkStatus());
+  EXPECT_GT(misled.trainer().steps_done(), 3);
+  EXPECT_EQ(LossAt(misled, 3), LossAt(whole, 3));
+}
+
+// Notes what is trained on, and offers the validation split as a test split too.
+class Watched : public Dataset {
+ public:
+  explicit Watched(const Dataset& inner) : inner_(inner) {}
+
+  DataShape shape() const override { return inner_.shape(); }
+  int64_t size(Split split) const override { return inner_.size(Inner(split)); }
+  Arrays Batch(Split split, std::span<const int64_t> examples) const override {
+    return inner_.Batch(Inner(split), examples);
+  }
+  Arrays TrainingBatch(std::span<const int64_t> examples, uint64_t, int64_t) const override {
+    trained.insert(examples.begin(), examples.end());
+    return Batch(Split::kTrain, examples);
+  }
+
+  mutable std::set<int64_t> trained;
+
+ private:
+  static Split Inner(Split split) { return split == Split::kTest ? Split::kValidation : split; }
+
+  const Dataset& inner_;
+};
+
+TEST(Trainer, TwoRangesOfRowsShareOutTheTrainingSplit) {
+  // 70% of 391 examples are 273.7.
+  for (const auto& [rows, first, count] :
+       {std::tuple("to_percent: 70", 0, 273), std::tuple("from_percent: 70", 273, 118)}) {
+    const Prepared run({absl::StrCat(
+        "training={epochs: 1 batch_size: 50 keep_partial_batch: true rows {", rows, "}}")});
+    const Watched data(*run.dataset);
+    const auto trainer = Trainer::Create(run.spec, data).value();
+    while (!trainer->finished()) ASSERT_EQ(trainer->Step({}), absl::OkStatus());
+    EXPECT_EQ(data.trained.size(), count);
+    EXPECT_EQ(*data.trained.begin(), first);
+    EXPECT_EQ(*data.trained.rbegin(), first + count - 1);
+    const Plan& plan = trainer->plan();
+    EXPECT_THAT(plan.ValidationExamples(plan.total_steps(), Split::kTrain),
+                testing::ElementsAreArray(data.trained));
+    EXPECT_EQ(plan.ValidationExamples(plan.total_steps(), Split::kValidation).size(), 12);
+  }
+}
+
+TEST(Trainer, ScoresTheTestSplitUnderItsOwnNames) {
+  const Prepared run({"validation={test_split: true}"});
+  EXPECT_THAT(run.created.status().message(), HasSubstr("the data has no test split"));
+  const Watched data(*run.dataset);
+  const auto trainer = Trainer::Create(run.spec, data).value();
+  while (trainer->steps_done() < 3) ASSERT_EQ(trainer->Step({}), absl::OkStatus());
+  const auto& metrics = trainer->curve().step(2).validation();
+  const int half = metrics.size() / 2;
+  ASSERT_GT(half, 0);
+  for (int i = 0; i < half; ++i) {
+    EXPECT_EQ(metrics[half + i].name(), "test_split_" + metrics[i].name());
+    EXPECT_EQ(metrics[half + i].value(), metrics[i].value());
+  }
+}
+
 TEST(Trainer, StartsFromOtherWeightsExceptWhereToldNotTo) {
   const Prepared source;
   ASSERT_EQ(source.Finish(), absl::OkStatus());
@@ -229,6 +336,9 @@ TEST(Trainer, ASpecThatDoesNotFitIsRefusedByField) {
   EXPECT_THAT(refusal({"optimizer.decay_group={parameters: '*.wieght' weight_decay: 0}"}),
               HasSubstr("matches no parameter"));
   EXPECT_THAT(refusal({"validation.keep_best.lowest=loss"}), HasSubstr("sample_size to 0"));
+  EXPECT_THAT(refusal({"training.rows={from_percent: 30 to_percent: 30}"}), HasSubstr("below"));
+  EXPECT_THAT(refusal({"training.rows.to_percent=1"}), HasSubstr("3 training examples in"));
+  EXPECT_THAT(refusal({"stop_at={metric: 'auc' at_least: 1}"}), StartsWith("stop_at.metric"));
   EXPECT_THAT(refusal({"model.gpt.heads=3"}), StartsWith("model.gpt.heads is 3"));
   EXPECT_THAT(refusal({"model.gpt.positions=7"}), StartsWith("model.gpt.positions is 7"));
   EXPECT_THAT(refusal({"target.metric=auc", "target.at_least=1"}), HasSubstr("loss, accuracy"));
@@ -259,7 +369,7 @@ TEST(Sample, DependsOnItsSeedUnlessItIsGreedy) {
   const Prepared run;
   const auto sample = [&](uint64_t seed, double temperature) {
     std::string text;
-    EXPECT_EQ(SampleText(run.spec, *run.dataset, run.trainer().Weights(),
+    EXPECT_EQ(SampleText(run.spec, *run.dataset, run.trainer().Weights(), 0,
                          {"A prompt longer than the context", 20, temperature, seed},
                          [&](std::string_view piece) { text += piece; }),
               absl::OkStatus());

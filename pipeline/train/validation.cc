@@ -39,14 +39,13 @@ Tally Gather(const Tally& own, Team& team) {
 }
 
 absl::StatusOr<Metrics> Score(const Plan& plan, int64_t step, const Dataset& dataset, Split split,
-                              Learner& learner, Team* team) {
+                              Learner& learner, Team* team, const Shares& shares) {
   const std::vector<int64_t> examples = plan.ValidationExamples(step, split);
   const int64_t size = plan.validation_batch_size();
   const int64_t batches = (std::ssize(examples) + size - 1) / size;
   const int rank = team == nullptr ? 0 : team->rank();
-  const int ranks = team == nullptr ? 1 : team->size();
   Tally tally;
-  for (int64_t i = FirstItemOf(rank, ranks, batches); i < FirstItemOf(rank + 1, ranks, batches);
+  for (int64_t i = shares.FirstItemOf(rank, batches); i < shares.FirstItemOf(rank + 1, batches);
        ++i) {
     const int64_t first = i * size;
     const auto batch =
@@ -58,16 +57,17 @@ absl::StatusOr<Metrics> Score(const Plan& plan, int64_t step, const Dataset& dat
                                                .item = static_cast<uint64_t>(first)},
                                               tally));
   }
-  return learner.Summarize(ranks > 1 ? Gather(tally, *team) : tally);
+  return learner.Summarize(team != nullptr ? Gather(tally, *team) : tally);
 }
 
 }  // namespace
 
 absl::StatusOr<Metrics> Validate(const Plan& plan, int64_t step, const Dataset& dataset,
-                                 Learner& learner, Team* team) {
+                                 Learner& learner, Team* team, const Shares& shares) {
   Metrics metrics;
   for (const auto& [split, prefix] : ScoredSplits(plan.spec().validation())) {
-    VERBATIM_ASSIGN_OR_RETURN(const Metrics own, Score(plan, step, dataset, split, learner, team));
+    VERBATIM_ASSIGN_OR_RETURN(const Metrics own,
+                              Score(plan, step, dataset, split, learner, team, shares));
     for (const auto& [name, value] : own) metrics.emplace_back(absl::StrCat(prefix, name), value);
   }
   return metrics;
@@ -85,6 +85,7 @@ absl::Status CheckMetricNames(const Experiment& spec, const Learner& learner) {
     return BadInput(field, " must be one of this model's: ", absl::StrJoin(names, ", "));
   };
   VERBATIM_RETURN_IF_ERROR(check("target.metric", spec.has_target(), spec.target().metric()));
+  VERBATIM_RETURN_IF_ERROR(check("stop_at.metric", spec.has_stop_at(), spec.stop_at().metric()));
   return check("the metric of validation.keep_best", spec.validation().has_keep_best(),
                MetricOf(spec.validation().keep_best()));
 }

@@ -10,6 +10,7 @@
 #include "data/dataset.h"
 #include "models/learner.h"
 #include "pipeline/train/plan.h"
+#include "pipeline/train/shares.h"
 #include "pipeline/train/team.h"
 
 namespace verbatim {
@@ -17,7 +18,7 @@ namespace verbatim {
 // The metrics after this step. The ranks of a team, if there is one, share the batches, and all get
 // the same bits as a process alone.
 absl::StatusOr<Metrics> Validate(const Plan& plan, int64_t step, const Dataset& dataset,
-                                 Learner& learner, Team* team);
+                                 Learner& learner, Team* team, const Shares& shares);
 
 // A run must not find out only at its end that its spec names a metric that there is not.
 absl::Status CheckMetricNames(const Experiment& spec, const Learner& learner);
