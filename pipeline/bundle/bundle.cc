@@ -76,7 +76,11 @@ std::string RunText(RunInfo run) {
   run.mutable_timing()->clear_each_step_ms();
   run.mutable_timing()->clear_epoch_seconds();
   constexpr int kMaxLegs = 1000;
+  constexpr int kMaxLegsOfEnergy = 100;
   if (run.leg_size() > kMaxLegs) run.mutable_leg()->DeleteSubrange(0, run.leg_size() - kMaxLegs);
+  auto& energy = *run.mutable_energy();
+  if (energy.size() > kMaxLegsOfEnergy) energy.Clear();
+  for (LegEnergy& leg : energy) leg.clear_epoch_joules();
   return PrintTextproto(run);
 }
 

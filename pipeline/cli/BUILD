@@ -44,12 +44,28 @@ cc_library(
 )
 
 cc_library(
+    name = "energy_flags",
+    srcs = ["energy_flags.cc"],
+    hdrs = ["energy_flags.h"],
+    deps = [
+        ":arguments",
+        ":console",
+        "//base:status",
+        "//base/io:file",
+        "//pipeline/energy:energy_meter",
+        "//pipeline/energy:power_profile",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
     name = "invocation",
     srcs = ["invocation.cc"],
     hdrs = ["invocation.h"],
     deps = [
         ":arguments",
         ":console",
+        ":energy_flags",
         ":workers",
         "//base:status",
         "//base/io:file",
@@ -148,6 +164,7 @@ cc_library(
     hdrs = ["sweep_training.h"],
     deps = [
         ":console",
+        ":energy_flags",
         ":invocation",
         ":progress",
         ":sweep_subject",
@@ -216,6 +233,7 @@ cc_library(
     hdrs = ["commands.h"],
     deps = [
         ":console",
+        ":energy_flags",
         ":invocation",
         ":model_summary",
         ":pins",
@@ -261,6 +279,7 @@ cc_library(
         "//pipeline/trace:replay",
         "//pipeline/trace:thin",
         "//pipeline/train:sample",
+        "//pipeline/train:shares",
         "//pipeline/train:trained_model",
         "//third_party:abseil",
     ],
@@ -281,6 +300,7 @@ cc_library(
         "//base/io:file",
         "//numerics:runtime",
         "//pipeline/catalogue",
+        "//pipeline/energy:power_limits",
         "//pipeline/report:text",
         "//third_party:abseil",
     ],

@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
 
@@ -26,6 +27,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"data_dir", "DIR", "searched for data before any download (VERBATIM_DATA_DIR)"},
     {"dry_run", "", "say what would be done, and do nothing"},
     {"epochs", "N", "short for --set training.epochs=N; replaces training.steps"},
+    {"eta", "WEIGHT", "of energy against time in the Zeus cost, from 0 to 1 (default: 0.5)"},
     {"file", "PATH", "score this new file or folder, prepared as the training data was"},
     {"force", "", "cite even a result from uncommitted or unknown code"},
     {"format", "FORMAT", "one of those named above"},
@@ -40,14 +42,26 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"last", "N", "take the mean of each run's last N validations (default: 1)"},
     {"log", "", "plot on a logarithmic scale"},
     {"log_every", "STEPS", "progress as JSON lines: this often, and at each validation"},
+    {"max_cost", "JOULES", "a budget of Zeus cost for the whole run, such as 500kJ"},
+    {"max_energy", "JOULES", "a budget of energy for the whole run, such as 500kJ or 2kWh"},
+    {"max_power", "WATTS", "the price of time in the Zeus cost (default: the GPUs' highest limit)"},
     {"max_size", "SIZE", "evict the least recently used down to this size, such as 20G"},
+    {"max_slowdown", "FACTOR", "what --power_goal slowdown allows (default: 1.1)"},
+    {"max_time", "TIME", "a budget of time for the whole run, such as 90s, 30m or 1.5h"},
     {"metric", "NAME", "what tables and figures show, such as accuracy; repeatable"},
     {"models", "", "list the models instead, for --set model=NAME"},
     {"offline", "", "no download and no remote cache (VERBATIM_OFFLINE=1)"},
     {"out", "PATH", "where to write"},
     {"part", "I/N", "train only every Nth of a sweep's runs, from the Ith on"},
     {"pins", "DIR", "a directory of pins, besides those built in"},
-    {"profile", "", "print the time and peak memory of each phase and rank"},
+    {"power_goal", "GOAL", "choose the GPUs' power limit for energy, time, cost or slowdown"},
+    {"power_interval", "WATTS", "between the power limits that are tried (default: 25)"},
+    {"power_limits", "W,W", "try these power limits instead of the whole range"},
+    {"power_measure", "STEPS", "measure each power limit this long (default: 40)"},
+    {"power_profile", "FILE", "Zeus's JSON of measurements: read if it exists, else written"},
+    {"power_wait", "STEPS", "before the first power limit is tried (default: 1)"},
+    {"power_warmup", "STEPS", "at each power limit before it is measured (default: 10)"},
+    {"profile", "", "print the time, peak memory and energy of each phase and rank"},
     {"prompt", "TEXT", "the text to continue (default: a line break)"},
     {"remote", "URL", "a shared cache with Bazel's HTTP protocol (VERBATIM_REMOTE)"},
     {"remote_write", "", "also upload to the shared cache"},
@@ -57,6 +71,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"seed", "N", "chooses the sample (default: 0); the run's seed is --set seed=N"},
     {"seeds", "LIST", "sweep over these seeds, such as 1-5 or 1,2,42"},
     {"set", "FIELD=VALUE", "change the spec, and so the id; repeatable"},
+    {"shares", "A,B", "train on a process for each, with shards in this proportion; same bits"},
     {"spec", "", "show: print only the spec, with every default; init: --spec FILE to write"},
     {"split", "SPLIT", "validation (default), test or train"},
     {"steps", "N", "check only the first N steps"},
@@ -147,6 +162,43 @@ absl::StatusOr<uint64_t> Arguments::Count(std::string_view flag, uint64_t otherw
   if (absl::SimpleAtoi(Text(flag), &count) && count >= least && count <= most) return count;
   return BadInput("--", flag, " takes a whole number from ", least, " to ", most, ", not ",
                   Text(flag));
+}
+
+absl::StatusOr<std::vector<int>> Arguments::Counts(std::string_view flag, int most) const {
+  std::vector<int> counts;
+  if (!Has(flag)) return counts;
+  const std::string list = Text(flag);
+  for (const std::string_view text : absl::StrSplit(list, ',')) {
+    if (int& count = counts.emplace_back();
+        !absl::SimpleAtoi(text, &count) || count < 1 || count > most) {
+      return BadInput("--", flag, " takes whole numbers from 1 to ", most, " between commas, not ",
+                      list);
+    }
+  }
+  return counts;
+}
+
+absl::StatusOr<double> Arguments::Number(std::string_view flag, double otherwise, double least,
+                                         double most) const {
+  if (!Has(flag)) return otherwise;
+  double number = 0;
+  if (absl::SimpleAtod(Text(flag), &number) && number >= least && number <= most) return number;
+  return BadInput("--", flag, " takes a number from ", least, " to ", most, ", not ", Text(flag));
+}
+
+absl::StatusOr<std::optional<double>> Arguments::Amount(std::string_view flag,
+                                                        std::span<const Unit> units) const {
+  if (!Has(flag)) return std::nullopt;
+  const std::string text = Text(flag);
+  std::string names;
+  for (const Unit& unit : units) {
+    absl::StrAppend(&names, names.empty() ? "" : ", ", unit.name);
+    // A bare number is one of the first unit.
+    double number = 0;
+    if (!absl::SimpleAtod(absl::StripSuffix(text, unit.name), &number)) continue;
+    if (number > 0 && std::isfinite(number * unit.size)) return number * unit.size;
+  }
+  return BadInput("--", flag, " takes a positive number and a unit (", names, "), not ", text);
 }
 
 absl::StatusOr<int64_t> Arguments::Steps(std::string_view flag) const {

@@ -21,6 +21,11 @@ struct Flag {
   std::string_view help;
 };
 
+struct Unit {
+  std::string_view name;
+  double size;
+};
+
 // Null if no command has it.
 const Flag* FindFlag(std::string_view name);
 
@@ -39,6 +44,13 @@ class Arguments {
   std::string Text(std::string_view flag, std::string_view otherwise = "") const;
   absl::StatusOr<uint64_t> Count(std::string_view flag, uint64_t otherwise, uint64_t least,
                                  uint64_t most) const;
+  // Positive ones between commas; empty if the flag is absent.
+  absl::StatusOr<std::vector<int>> Counts(std::string_view flag, int most) const;
+  absl::StatusOr<double> Number(std::string_view flag, double otherwise, double least,
+                                double most) const;
+  // A positive number with one of the units, or with none for the first, whose size is 1.
+  absl::StatusOr<std::optional<double>> Amount(std::string_view flag,
+                                               std::span<const Unit> units) const;
   // A number of steps, at least 1; 0 if the flag is absent.
   absl::StatusOr<int64_t> Steps(std::string_view flag) const;
   // Such as 500M, 2GB or 1.5GiB, all in powers of 1024.

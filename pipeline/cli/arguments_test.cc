@@ -39,6 +39,18 @@ TEST(ArgumentsTest, RefusesMisuse) {
   }
 }
 
+TEST(ArgumentsTest, AmountsWithUnits) {
+  const auto seconds = [](const std::string& text) {
+    const std::vector<Unit> units = {{"s", 1}, {"m", 60}, {"min", 60}};
+    return Parse("--max_time " + text).Amount("max_time", units).value_or(-1);
+  };
+  EXPECT_EQ(seconds("90"), 90);
+  EXPECT_EQ(seconds("1.5m"), 90);
+  EXPECT_EQ(seconds("2min"), 120);
+  for (const char* text : {"s", "0", "-1", "1,5m", "5ms", "nan", "inf"})
+    EXPECT_EQ(seconds(text), -1);
+}
+
 TEST(ArgumentsTest, Sizes) {
   const auto size = [](const std::string& text) {
     return Parse("--max_size " + text).Bytes("max_size", 0).value_or(1);

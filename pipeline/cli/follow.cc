@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "base/status.h"
 #include "pipeline/cli/commands.h"
+#include "pipeline/cli/energy_flags.h"
 #include "pipeline/cli/invocation.h"
 #include "pipeline/cli/subject.h"
 #include "pipeline/run/follower.h"
@@ -48,6 +49,7 @@ void FollowCommand(absl::StatusOr<Invocation>& call, Group& group) {
     VERBATIM_ASSIGN_OR_RETURN(own.store, call->OpenStore());
     own.fetch = call->fetch();
     own.fetch.progress = nullptr;
+    own.meter = energy::EnergyMeters(MeterOfEnvironment());
     return own;
   });
 }

@@ -18,6 +18,7 @@
 #include "numerics/runtime.h"
 #include "pipeline/catalogue/catalogue.h"
 #include "pipeline/cli/console.h"
+#include "pipeline/cli/energy_flags.h"
 #include "pipeline/cli/workers.h"
 #include "pipeline/report/text.h"
 
@@ -75,8 +76,9 @@ std::string Environment(const char* name) {
 absl::StatusOr<Invocation> Invocation::Create(Arguments arguments, Workers* workers) {
   if (workers != nullptr) {
     VERBATIM_RETURN_IF_ERROR(workers->Configure(arguments));
-  } else if (arguments.Has("workers")) {
-    return BadInput("each run of a sweep has one process; use --jobs in place of --workers");
+  } else if (arguments.Has("workers") || arguments.Has("shares")) {
+    return BadInput(
+        "each run of a sweep has one process; use --jobs in place of --workers or --shares");
   }
   VERBATIM_RETURN_IF_ERROR(ChooseKernels(
       arguments, workers == nullptr ? numerics::Threads() : workers->ShareOfProcessors()));
@@ -128,7 +130,12 @@ absl::StatusOr<RunOptions> Invocation::BeginTraining() const {
   VERBATIM_ASSIGN_OR_RETURN(options.keep_every, arguments_.Steps("keep_every"));
   options.fetch = fetch_;
   options.stop = &stop_requested;
-  if (workers_ != nullptr) options.workers = workers_->count();
+  if (workers_ != nullptr) {
+    options.workers = workers_->count();
+    options.shares = workers_->shares();
+  }
+  VERBATIM_ASSIGN_OR_RETURN(const energy::MeterOptions meter, ReadMeterOptions(arguments_));
+  options.meter = energy::EnergyMeters(meter);
   options.group = [workers = workers_] { return workers->Get(); };
   options.on_wait = [] { Say("Another process is computing this run; waiting for it."); };
   options.provenance.set_commit(BuiltIn().commit);

@@ -29,6 +29,7 @@
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/invocation.h"
 #include "pipeline/cli/workers.h"
+#include "pipeline/energy/power_limits.h"
 #include "pipeline/report/text.h"
 
 namespace verbatim {
@@ -49,14 +50,16 @@ constexpr std::string_view kCommonFlags = "store data_dir offline pins help";
 
 constexpr auto kCommands = std::to_array<Command>({
     {"run", RunCommand, "EXPERIMENT...",
-     "out json threads workers stop_after checkpoint_every keep_every log_every rerun profile "
-     "timeline tensorboard",
+     "out json threads workers shares stop_after checkpoint_every keep_every log_every rerun "
+     "profile timeline tensorboard max_time max_energy max_cost eta max_power power_goal "
+     "max_slowdown power_limits power_interval power_wait power_warmup power_measure power_profile",
      "train, resume, or answer from the cache",
      "Ctrl-C and SIGTERM checkpoint first. --out names a directory for the weights, metrics.csv,\n"
-     "results.json, the spec and the manifest; several experiments get a folder each in it.",
+     "results.json, the spec and the manifest; several experiments get a folder each in it.\n"
+     "A budget stops the run, with a checkpoint, before the epoch that would exceed it.",
      "run quickstart\nrun my.textproto --set seed=7 --out out\nrun quickstart --stop_after 20 "
      "--json\nrun quickstart --set training.shards=2 --workers 2 --profile\n"
-     "run resnet18_10k --set model=mobilenetv2 --epochs 1"},
+     "run resnet18_10k --set model=mobilenetv2 --epochs 1\nrun nanogpt_12m --max_time 10m"},
     {"sweep", SweepCommand, "EXPERIMENT...",
      "seeds grid variant metric last against format table json dry_run jobs part threads "
      "checkpoint_every rerun",
@@ -92,7 +95,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "--out names a CSV file for each example's prediction. A new table needs no label column.",
      "eval hmda_cdgrab --split train\neval my.textproto --file new.csv --out predictions.csv"},
     {"verify", VerifyRunOrSweepCommand, "EXPERIMENT",
-     "steps result json threads workers checkpoint_every jobs part",
+     "steps result json threads workers shares checkpoint_every jobs part",
      "train anew and compare every bit",
      "It compares with the file named, else the id's pin, else the store's run, and stops at the\n"
      "first step that differs. It uses no cached training, but resumes if it was interrupted.\n"
@@ -115,7 +118,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "directory (default: NAME-ID.tar here). A sweep, which alone takes several experiments,\n"
      "becomes a text file of its specs, ids, results and curves.",
      "export quickstart\nexport quickstart --checkpoints --out run.tar"},
-    {"pin", PinCommand, "EXPERIMENT...", "threads workers checkpoint_every keep_every",
+    {"pin", PinCommand, "EXPERIMENT...", "threads workers shares checkpoint_every keep_every",
      "record a result and its curve for good",
      "It trains if need be, and writes NAME-ID.textproto into --pins (default: experiments/pins).\n"
      "Pins are append-only: other bits under the same id are refused.",
@@ -279,7 +282,9 @@ int Main(const std::vector<std::string>& argv) {
   Workers workers(argv);
   absl::Status status;
   try {
-    status = Dispatch(Arguments(std::span(argv).subspan(1)), workers);
+    status = argv.size() > 2 && argv[1] == energy::kGuardArgument
+                 ? energy::GuardPowerLimits(std::span(argv).subspan(2))
+                 : Dispatch(Arguments(std::span(argv).subspan(1)), workers);
   } catch (const std::bad_alloc&) {
     status = absl::ResourceExhaustedError("out of memory");
     workers.Abort(status.message());

@@ -52,7 +52,8 @@ void Progress::Step(const Trainer& trainer, const StepTimes& times) {
   }
   if (log_every_ == 0 && steps_seen_ == kStepsBeforeEstimate && step < LastStep(trainer)) {
     Say(absl::StrCat("This will take about ", DurationText(SecondsLeft(trainer)),
-                     " plus validation."));
+                     " plus validation",
+                     trainer.plan().spec().has_stop_at() ? ", unless stop_at is reached." : "."));
   }
   if (step % trainer.plan().steps_per_epoch() == 0 || !Latest(trainer).validation().empty()) {
     SayLosses(trainer, times);

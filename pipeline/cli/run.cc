@@ -27,6 +27,7 @@
 #include "pipeline/run/runner.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/tensorboard/logged_run.h"
+#include "pipeline/train/shares.h"
 
 namespace verbatim {
 namespace {
@@ -72,6 +73,18 @@ std::string CacheText(const RunOutcome& outcome) {
                           ? ""
                           : absl::StrCat(" after the checkpoint of step ", outcome.resumed_from),
                       outcome.data_from_cache ? "; data from the store" : "; data prepared anew");
+}
+
+// What rounding has made of --shares.
+std::string ShardsText(const RunInfo& run, const std::vector<int>& weights) {
+  const int ranks = static_cast<int>(weights.size());
+  const Shares shares(ranks, weights);
+  std::string text;
+  for (int rank = 0; rank < ranks; ++rank) {
+    absl::StrAppend(&text, rank == 0 ? "" : ", ",
+                    shares.CountOf(rank, run.spec().training().shards()), " on rank ", rank);
+  }
+  return text;
 }
 
 std::string_view OriginJson(const RunOutcome& outcome) {
@@ -121,7 +134,8 @@ absl::Status Execute(Invocation& call, RunOptions options, int64_t log_every, Jo
   return CheckOutcome(job.outcome);
 }
 
-void Report(const Job& job, const std::string& store, bool json, bool profile) {
+void Report(const Job& job, const std::string& store, const std::vector<int>& shares, bool json,
+            bool profile) {
   const RunOutcome& outcome = job.outcome;
   const RunInfo& run = outcome.run;
   if (json) {
@@ -146,6 +160,8 @@ void Report(const Job& job, const std::string& store, bool json, bool profile) {
         {"pin",
          (pin->run.result() == run.result() ? "same result as " : "DIFFERS from ") + pin->where});
   }
+  if (!shares.empty() && outcome.steps_computed > 0)
+    rows.push_back({"shards", ShardsText(run, shares)});
   rows.push_back({"cache", CacheText(outcome)});
   rows.push_back({"outputs", job.out.empty() ? "in the store " + store + "; --out DIR copies them"
                                              : "in " + job.out + " and in the store " + store});
@@ -205,7 +221,7 @@ absl::Status RunCommand(Invocation& call) {
                                    : Execute(call, options, log_every, job);
       if (several && !job.status.ok()) SayError(WithContext(job.status, job.subject.argument));
     }
-    Report(job, store->directory(), json, flags.Has("profile"));
+    Report(job, store->directory(), options.shares, json, flags.Has("profile"));
     if (options.profile && job.status.ok() && job.outcome.steps_computed == 0) {
       Warn("no step was computed, so nothing was measured now; --rerun trains again");
     }

@@ -12,6 +12,7 @@
 #include "base/status.h"
 #include "numerics/runtime.h"
 #include "pipeline/cli/console.h"
+#include "pipeline/cli/energy_flags.h"
 #include "pipeline/cli/progress.h"
 #include "pipeline/cli/sweep_subject.h"
 #include "pipeline/sweep/point.h"
@@ -26,7 +27,7 @@ constexpr uint64_t kMaxJobs = 256;
 
 struct Manner {
   bool independent = false;
-  bool alone = false;  // Whether it has the terminal to itself.
+  bool alone = false;  // Whether it has the terminal and the machine to itself.
   int threads = 1;
 };
 
@@ -38,6 +39,11 @@ absl::Status Train(const Arguments& flags, const SweepTask& task, const Manner& 
   VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
   VERBATIM_ASSIGN_OR_RETURN(const Subject subject, PointSubject(call, *task.setting, *task.point));
   VERBATIM_ASSIGN_OR_RETURN(RunOptions options, call.BeginTraining());
+  if (!manner.alone) {
+    energy::MeterOptions meter;
+    meter.unavailable = "the runs of --jobs share the counters";
+    options.meter = energy::EnergyMeters(meter);
+  }
   options.independent = manner.independent;
   options.rerun = flags.Has("rerun");
   if (task.stop_after > 0) options.stop_after = task.stop_after;

@@ -19,6 +19,7 @@ namespace verbatim {
 namespace {
 
 constexpr int kMaxWorkers = 1024;
+constexpr int kMaxShare = 1'000'000;
 
 bool CountsSeveral(const char* variable) {
   const char* text = std::getenv(variable);
@@ -60,13 +61,19 @@ absl::Status Workers::JoinLauncher() {
 }
 
 absl::Status Workers::Configure(const Arguments& flags) {
-  if (!flags.Has("workers") || LocalRanks::StartedThisProcess()) return absl::OkStatus();
-  if (group_ != nullptr) {
+  if (LocalRanks::StartedThisProcess()) return absl::OkStatus();
+  VERBATIM_ASSIGN_OR_RETURN(shares_, flags.Counts("shares", kMaxShare));
+  if (group_ == nullptr) {
+    const uint64_t implied = std::clamp<uint64_t>(shares_.size(), 1, kMaxWorkers);
+    VERBATIM_ASSIGN_OR_RETURN(const uint64_t count,
+                              flags.Count("workers", implied, 1, kMaxWorkers));
+    sharing_processors_ = count_ = static_cast<int>(count);
+  } else if (flags.Has("workers")) {
     return BadInput("a launcher has already started ", count_, " processes; leave --workers out");
   }
-  VERBATIM_ASSIGN_OR_RETURN(const uint64_t count, flags.Count("workers", 1, 1, kMaxWorkers));
-  sharing_processors_ = count_ = static_cast<int>(count);
-  return absl::OkStatus();
+  if (shares_.empty() || std::ssize(shares_) == count_) return absl::OkStatus();
+  return BadInput("--shares needs one number for each process, ", count_, " in all, and has ",
+                  shares_.size());
 }
 
 int Workers::ShareOfProcessors() const {

@@ -23,10 +23,12 @@ class Workers {
   // Joins the job, if a launcher has started this process. It comes before anything that can fail,
   // so that no rank leaves the others waiting.
   absl::Status JoinLauncher();
-  // Reads --workers.
+  // Reads --workers and --shares.
   absl::Status Configure(const Arguments& flags);
 
   int count() const { return count_; }
+  // One for each rank, or none.
+  const std::vector<int>& shares() const { return shares_; }
   bool follows() const { return group_ != nullptr && group_->rank() > 0; }
   // This rank's part of the processors that it may use.
   int ShareOfProcessors() const;
@@ -41,6 +43,7 @@ class Workers {
  private:
   std::vector<std::string> argv_;
   int count_ = 1;
+  std::vector<int> shares_;
   int sharing_processors_ = 1;
   LocalRanks* local_ = nullptr;
   std::unique_ptr<MpiGroup> group_;

@@ -8,6 +8,11 @@ verbatim_proto_library(
     src = "profile.proto",
 )
 
+verbatim_proto_library(
+    name = "energy_proto",
+    src = "energy.proto",
+)
+
 cc_library(
     name = "phase_timer",
     srcs = [

@@ -3,15 +3,10 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
-#include <string_view>
 #include <utility>
 
 namespace verbatim {
 namespace {
-
-constexpr auto kNames =
-    std::to_array<std::string_view>({"sorter", "dataset", "forward-backward", "communication",
-                                     "optimiser", "validation", "checkpoint"});
 
 constexpr int64_t kTimePerGaugeTime = 100;
 
@@ -22,11 +17,11 @@ int64_t MonotonicNanoseconds() {
 }
 
 PhaseTimer::PhaseTimer(bool detailed, int64_t (*clock)()) : clock_(clock), origin_ns_(clock()) {
-  static_assert(kNames.size() == kPhases);
   if (detailed) gauge_.emplace();
 }
 
 void PhaseTimer::Enter(Phase phase) {
+  if (listener_ != nullptr) listener_->Enter(phase);
   Total& total = totals_[static_cast<size_t>(phase)];
   Call call = {.phase = phase, .start_ns = clock_()};
   // Each phase has an allowance of its own, so that frequent ones cannot starve rare ones.
@@ -55,6 +50,7 @@ void PhaseTimer::Leave(Phase phase) {
   total.peak_bytes = std::max(total.peak_bytes, call.peak_bytes);
   total.rise_bytes = std::max(total.rise_bytes, call.peak_bytes - call.start_bytes);
   if (gauge_) Keep(call);
+  if (listener_ != nullptr) listener_->Leave(phase);
 }
 
 int64_t PhaseTimer::ReadMemory() {
@@ -84,7 +80,7 @@ RankProfile PhaseTimer::Profile(int rank) const {
   for (size_t i = 0; i < kPhases; ++i) {
     if (totals_[i].calls == 0) continue;
     PhaseTotal& total = *profile.add_total();
-    total.set_phase(kNames[i]);
+    total.set_phase(kPhaseNames[i]);
     total.set_rank(rank);
     total.set_calls(totals_[i].calls);
     total.set_seconds(static_cast<double>(totals_[i].own_ns) / 1e9);
@@ -100,7 +96,7 @@ RankProfile PhaseTimer::Profile(int rank) const {
                     [](const Call& call) { return std::pair(call.start_ns, -call.duration_ns); });
   for (const Call& call : calls) {
     PhaseEvent& event = *profile.add_event();
-    event.set_phase(kNames[static_cast<size_t>(call.phase)]);
+    event.set_phase(kPhaseNames[static_cast<size_t>(call.phase)]);
     event.set_start_ns(call.start_ns - origin_ns_);
     event.set_duration_ns(call.duration_ns);
     if (call.start_bytes == 0) continue;

@@ -30,6 +30,9 @@ class PhaseTimer final : public PhaseObserver {
   // Events count their time from here.
   void StartClock() { origin_ns_ = clock_(); }
 
+  // Passes the phases on, outside their time. Call it while none is open. `listener` may be null.
+  void set_listener(PhaseObserver* listener) { listener_ = listener; }
+
   void Enter(Phase phase) override;
   void Leave(Phase phase) override;
 
@@ -37,8 +40,6 @@ class PhaseTimer final : public PhaseObserver {
   RankProfile Profile(int rank) const;
 
  private:
-  static constexpr size_t kPhases = static_cast<size_t>(Phase::kCheckpoint) + 1;
-
   struct Call {
     Phase phase = {};
     int64_t start_ns = 0;
@@ -62,6 +63,7 @@ class PhaseTimer final : public PhaseObserver {
 
   int64_t (*clock_)();
   int64_t origin_ns_;
+  PhaseObserver* listener_ = nullptr;
   std::optional<MemoryGauge> gauge_;  // Present if detailed.
   std::vector<Call> open_;
   std::array<Total, kPhases> totals_ = {};

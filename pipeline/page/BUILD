@@ -65,6 +65,8 @@ cc_library(
     srcs = ["origins.cc"],
     hdrs = ["origins.h"],
     deps = [
+        "//pipeline/energy:totals",
+        "//pipeline/report:energy_report",
         "//pipeline/report:run_report",
         "//pipeline/report:text",
         "//pipeline/run:run_info_proto",

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "pipeline/energy/totals.h"
+#include "pipeline/report/energy_report.h"
 #include "pipeline/report/text.h"
 #include "pipeline/sweep/summary.h"
 
@@ -34,6 +38,23 @@ std::string SecondsText(double seconds) {
   return seconds < 1 ? absl::StrFormat("%.0f ms", 1e3 * seconds) : DurationText(seconds);
 }
 
+Rows EnergyRows(const RunInfo& run, const energy::Totals& totals, const Origin& origin) {
+  Rows rows = {{"in all", JoulesText(totals.joules())}};
+  for (const auto& [kind, joules] : totals.by_kind)
+    rows.push_back({KindText(kind), JoulesText(joules)});
+  if (run.steps_per_epoch() > 0) {
+    const double epochs =
+        static_cast<double>(run.steps_done()) / static_cast<double>(run.steps_per_epoch());
+    rows.push_back({"mean epoch", JoulesText(totals.measured_joules / epochs)});
+  }
+  std::map<std::string, double> phases;
+  for (const auto& [key, joules] : PhaseEnergies(run)) phases[key.second] += joules;
+  for (const auto& [phase, seconds] : origin.phases) {
+    if (phases.contains(phase)) rows.push_back({phase, JoulesText(phases[phase])});
+  }
+  return rows;
+}
+
 }  // namespace
 
 Origin OriginOf(std::string name, std::string source, const RunInfo& run) {
@@ -46,6 +67,11 @@ Origin OriginOf(std::string name, std::string source, const RunInfo& run) {
     // The other ranks work at the same time.
     if (total.rank() == 0 && !total.phase().empty())
       origin.phases.emplace_back(total.phase(), total.seconds());
+  }
+  if (const energy::Totals totals = energy::TotalsOf(run); totals.joules()) {
+    origin.energy = EnergyRows(run, totals, origin);
+  } else if (run.has_timing()) {
+    origin.no_energy = EnergyText(run);
   }
   return origin;
 }
@@ -85,6 +111,24 @@ Table TimeTable(const std::vector<Origin>& origins) {
     }
   }
   return table;
+}
+
+Table EnergyTable(const std::vector<Origin>& origins) {
+  Table table = {
+      "energy",
+      "Of whole devices while the run trained, other programs included; no hash covers it.",
+      {{"run", "Run"}},
+      {}};
+  std::set<std::string> reasons;
+  for (const Origin& origin : origins) {
+    if (origin.energy.empty() && origin.no_energy.empty()) continue;
+    reasons.insert(origin.no_energy);
+    table.rows.push_back({TextCell(origin.name)});
+    for (const auto& row : origin.energy) Put(table, row[0], Column::Kind::kNumber, row[1]);
+    if (origin.energy.empty()) Put(table, "note", Column::Kind::kText, origin.no_energy);
+  }
+  if (reasons.size() > 1 || reasons.contains("")) return table;
+  return {table.key, reasons.empty() ? "" : "Energy is " + *reasons.begin() + ".", {}, {}};
 }
 
 }  // namespace verbatim::page

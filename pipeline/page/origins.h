@@ -1,4 +1,4 @@
-// Where runs came from, and where their time went.
+// Where runs came from, and where their time and energy went.
 #ifndef VERBATIM_PIPELINE_PAGE_ORIGINS_H_
 #define VERBATIM_PIPELINE_PAGE_ORIGINS_H_
 
@@ -19,6 +19,9 @@ struct Origin {
   std::vector<std::pair<std::string, double>> phases;
   double seconds = 0;  // 0 if it was not timed, as in a pin.
   double step_ms = 0;
+  // Labels and values. If there are none, `no_energy` says why, unless the run was not timed.
+  Rows energy = {};
+  std::string no_energy = {};
 };
 
 // `source` is such as "the pin quickstart-0123456789ab.textproto".
@@ -28,6 +31,8 @@ Origin OriginOf(std::string name, std::string source, const RunInfo& run);
 std::pair<Rows, sweep::Table> ProvenanceTables(const std::vector<Origin>& origins);
 
 sweep::Table TimeTable(const std::vector<Origin>& origins);
+// If all runs lack energy for one reason, it has no rows, and its caption says so.
+sweep::Table EnergyTable(const std::vector<Origin>& origins);
 
 }  // namespace verbatim::page
 

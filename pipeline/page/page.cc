@@ -201,6 +201,11 @@ std::string SpecsHtml(const sweep::Results& results) {
   return TableHtml(table) + (many ? Folded("The whole specs", texts) : texts);
 }
 
+std::string EnergyHtml(const Report& report) {
+  const Table table = EnergyTable(report.origins);
+  return table.rows.empty() ? Note(table.caption) : FoldedIfLong(table);
+}
+
 std::string ProvenanceHtml(const Report& report) {
   const auto [common, rest] = ProvenanceTables(report.origins);
   return ListHtml(common) + FoldedIfLong(rest);
@@ -234,6 +239,7 @@ std::string Html(const Report& report) {
       {"Samples", SamplesHtml(report)},
       {report.results.setting_size() == 1 ? "Spec" : "Specs", SpecsHtml(report.results)},
       {"Time", FoldedIfLong(TimeTable(report.origins))},
+      {"Energy", EnergyHtml(report)},
       {"Provenance", ProvenanceHtml(report)}};
   std::string links;
   std::string main;

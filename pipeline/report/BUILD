@@ -21,6 +21,20 @@ cc_library(
         "//pipeline/spec:schema",
         "//pipeline/trace:curve_proto",
         "//pipeline/trace:thin",
+        "//pipeline/train:stop_rule",
+    ],
+)
+
+cc_library(
+    name = "energy_report",
+    srcs = ["energy_report.cc"],
+    hdrs = ["energy_report.h"],
+    deps = [
+        ":text",
+        "//pipeline/energy:power_profile",
+        "//pipeline/energy:totals",
+        "//pipeline/run:run_info_proto",
+        "//third_party:abseil",
     ],
 )
 
@@ -30,7 +44,9 @@ cc_library(
     hdrs = ["run_report.h"],
     deps = [
         ":curve",
+        ":energy_report",
         ":text",
+        "//pipeline/energy:totals",
         "//pipeline/run:run_info_proto",
         "//pipeline/trace:thin",
         "//pipeline/train:best_validation",

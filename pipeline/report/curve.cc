@@ -4,8 +4,19 @@
 #include "absl/strings/str_format.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/trace/thin.h"
+#include "pipeline/train/stop_rule.h"
 
 namespace verbatim {
+namespace {
+
+std::string ValueAgainst(const Target& target, std::optional<double> value) {
+  const bool upper = target.has_at_most();
+  return absl::StrCat("validation ", target.metric(), " is ", LossText(value), " and should be at ",
+                      upper ? "most " : "least ",
+                      ShortestText(upper ? target.at_most() : target.at_least()));
+}
+
+}  // namespace
 
 std::optional<double> Validated(const StepRecord& step, std::string_view metric) {
   for (const Metric& measured : step.validation()) {
@@ -57,11 +68,17 @@ Verdict JudgeTarget(const Experiment& spec, const StepRecord& last_step) {
     for (const Metric& metric : last_step.validation()) absl::StrAppend(&text, " ", metric.name());
     return {std::nullopt, text};
   }
-  const bool upper = target.has_at_most();
-  const bool met = upper ? *value <= target.at_most() : *value >= target.at_least();
-  return {met, absl::StrCat(met ? "met" : "missed", ": validation ", target.metric(), " is ",
-                            LossText(value), " and should be at ", upper ? "most " : "least ",
-                            ShortestText(upper ? target.at_most() : target.at_least()))};
+  const bool met = Meets(target, *value);
+  return {met, absl::StrCat(met ? "met: " : "missed: ", ValueAgainst(target, value))};
+}
+
+Verdict JudgeStop(const Experiment& spec, const StepRecord& last_step) {
+  if (!spec.has_stop_at()) return {};
+  const bool reached = ReachesStop(spec, last_step);
+  return {
+      reached,
+      absl::StrCat(reached ? "reached" : "not reached", " at step ", last_step.number(), ": ",
+                   ValueAgainst(spec.stop_at(), Validated(last_step, spec.stop_at().metric())))};
 }
 
 std::string LossText(std::optional<double> loss) {

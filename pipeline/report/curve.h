@@ -39,6 +39,8 @@ struct Verdict {
 };
 
 Verdict JudgeTarget(const Experiment& spec, const StepRecord& last_step);
+// The same for its stop_at.
+Verdict JudgeStop(const Experiment& spec, const StepRecord& last_step);
 
 // Four decimals, or "-".
 std::string LossText(std::optional<double> loss);

@@ -8,6 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
+#include "pipeline/energy/totals.h"
+#include "pipeline/report/energy_report.h"
 #include "pipeline/trace/thin.h"
 #include "pipeline/train/best_validation.h"
 
@@ -30,6 +32,25 @@ Verdict FinalVerdict(const RunInfo& run) {
   if (!run.has_result() || run.curve().step().empty()) return {};
   return JudgeTarget(run.spec(),
                      BestStep(run) != nullptr ? *BestStep(run) : *run.curve().step().rbegin());
+}
+
+Verdict StopVerdict(const RunInfo& run) {
+  if (run.has_budget_stop()) return {false, BudgetText(run)};
+  if (!run.has_result() || run.curve().step().empty()) return {};
+  return JudgeStop(run.spec(), *run.curve().step().rbegin());
+}
+
+std::optional<double> JoulesOf(const PhaseTotal& phase, const PhaseJoules& energies) {
+  const auto found = energies.find({phase.rank(), phase.phase()});
+  return found == energies.end() ? std::nullopt : std::optional(found->second);
+}
+
+// Energy comes last in tables, and only where there is any.
+Rows WithoutEmptyLastColumn(Rows rows) {
+  const auto empty = [](const std::vector<std::string>& row) { return row.back() == "-"; };
+  if (!std::all_of(rows.begin() + 1, rows.end(), empty)) return rows;
+  for (std::vector<std::string>& row : rows) row.pop_back();
+  return rows;
 }
 
 std::optional<double> If(bool present, double number) {
@@ -100,6 +121,9 @@ JsonObject RunJson(const RunInfo& run) {
       .Add("state", JsonStringOrNull(run.state()))
       .Add("steps_done", run.steps_done())
       .Add("total_steps", run.has_total_steps() ? absl::StrCat(run.total_steps()) : "null")
+      .Add("epochs_done", run.steps_per_epoch() > 0
+                              ? absl::StrCat(run.steps_done() / run.steps_per_epoch())
+                              : "null")
       .Add("best_step", BestStep(run) != nullptr ? absl::StrCat(BestStep(run)->number()) : "null")
       .Add("n_params", run.has_n_params() ? absl::StrCat(run.n_params()) : "null")
       .Add("step_ms", JsonNumber(If(run.timing().has_step_ms(), run.timing().step_ms())))
@@ -108,7 +132,9 @@ JsonObject RunJson(const RunInfo& run) {
       .Add("final_val_loss", JsonNumber(epoch.val_loss))
       .Add("final_val_accuracy", JsonNumber(epoch.val_accuracy))
       .Add("overfit", JsonFlag(Overfits(epoch)))
-      .Add("target_met", JsonFlag(FinalVerdict(run).met));
+      .Add("target_met", JsonFlag(FinalVerdict(run).met))
+      .Add("reached", JsonFlag(StopVerdict(run).met));
+  AddEnergyKeys(run, json);
   return json;
 }
 
@@ -117,11 +143,13 @@ JsonObject ResultsJson(const RunInfo& run) {
   std::vector<std::string> val_losses;
   std::vector<std::string> val_accuracies;
   std::vector<std::string> times;
+  std::vector<std::string> energies;
   for (const EpochSummary& epoch : WholeEpochs(run)) {
     train_losses.push_back(JsonNumber(epoch.train_loss));
     val_losses.push_back(JsonNumber(epoch.val_loss));
     val_accuracies.push_back(JsonNumber(epoch.val_accuracy));
     times.push_back(JsonNumber(EpochSeconds(run, epoch)));
+    energies.push_back(JsonNumber(EpochEnergy(run, epoch.number)));
   }
   JsonObject json = RunJson(run);
   json.Add("model_name", JsonString(run.spec().name()))
@@ -130,8 +158,10 @@ JsonObject ResultsJson(const RunInfo& run) {
       .Add("val_losses", JsonArray(val_losses))
       .Add("val_accuracies", JsonArray(val_accuracies))
       .Add("epoch_times", JsonArray(times))
+      .Add("epoch_energies", JsonArray(energies))
       .Add("phases", PhasesJson(run))
       .Add("provenance", ProvenanceJson(run));
+  AddEnergyDetails(run, json);
   return json;
 }
 
@@ -151,6 +181,10 @@ Rows RunRows(const RunInfo& run) {
                           run.timing().step_ms(), DurationText(run.timing().total_seconds()));
   }
   rows.push_back({"steps", steps});
+  if (!run.energy().empty()) rows.push_back({"energy", EnergyText(run)});
+  if (const std::string limit = PowerLimitText(run); !limit.empty()) {
+    rows.push_back({"power limit", limit});
+  }
   if (const StepRecord* best = BestStep(run)) {
     rows.push_back({"weights", absl::StrCat("of step ", best->number(), ", the best validation")});
   }
@@ -160,6 +194,9 @@ Rows RunRows(const RunInfo& run) {
   if (epoch->val_accuracy) rows.push_back({"accuracy", LossText(epoch->val_accuracy)});
   if (const Verdict verdict = FinalVerdict(run); !verdict.text.empty()) {
     rows.push_back({"target", verdict.text});
+  }
+  if (const Verdict verdict = StopVerdict(run); !verdict.text.empty()) {
+    rows.push_back({run.has_budget_stop() ? "end" : "stop at", verdict.text});
   }
   return rows;
 }
@@ -179,12 +216,13 @@ Rows ProvenanceRows(const RunInfo& run) {
 }
 
 std::string EpochTable(const RunInfo& run) {
-  Rows rows = {{"Epoch", "Train", "Val", "Accuracy"}};
+  Rows rows = {{"Epoch", "Train", "Val", "Accuracy", "Energy"}};
   for (const EpochSummary& epoch : WholeEpochs(run)) {
     rows.push_back({absl::StrCat(epoch.number), LossText(epoch.train_loss),
-                    LossText(epoch.val_loss), LossText(epoch.val_accuracy)});
+                    LossText(epoch.val_loss), LossText(epoch.val_accuracy),
+                    JoulesText(EpochEnergy(run, epoch.number))});
   }
-  return rows.size() > 1 ? TableText(rows, "rrrr") : "";
+  return rows.size() > 1 ? TableText(WithoutEmptyLastColumn(rows), "rrrrr") : "";
 }
 
 std::string PhaseTable(const RunInfo& run) {
@@ -192,21 +230,23 @@ std::string PhaseTable(const RunInfo& run) {
   std::ranges::stable_sort(phases, {}, &PhaseTotal::rank);
   std::map<int, double> seconds;
   for (const PhaseTotal& phase : phases) seconds[phase.rank()] += phase.seconds();
-  Rows rows = {{"Rank", "Phase", "Calls", "Seconds", "Share", "Peak memory", "Rise"}};
+  Rows rows = {{"Rank", "Phase", "Calls", "Seconds", "Share", "Peak memory", "Rise", "Energy"}};
+  const PhaseJoules energies = PhaseEnergies(run);
   for (const PhaseTotal& phase : phases) {
     const bool gauged = phase.has_peak_bytes();
     rows.push_back(
         {absl::StrCat(phase.rank()), phase.phase(), CountText(phase.calls()),
          absl::StrFormat("%.3f", phase.seconds()),
          absl::StrFormat("%.1f%%", 100 * phase.seconds() / std::max(seconds[phase.rank()], 1e-9)),
-         gauged ? BytesText(phase.peak_bytes()) : "-",
-         gauged ? BytesText(phase.rise_bytes()) : "-"});
+         gauged ? BytesText(phase.peak_bytes()) : "-", gauged ? BytesText(phase.rise_bytes()) : "-",
+         JoulesText(JoulesOf(phase, energies))});
   }
-  return phases.empty() ? "" : TableText(rows, "rlrrrrr");
+  return phases.empty() ? "" : TableText(WithoutEmptyLastColumn(rows), "rlrrrrrr");
 }
 
 std::string PhasesJson(const RunInfo& run) {
   std::vector<std::string> objects;
+  const PhaseJoules energies = PhaseEnergies(run);
   for (const PhaseTotal& phase : run.timing().phase()) {
     const bool gauged = phase.has_peak_bytes();
     objects.push_back(JsonObject()
@@ -216,28 +256,32 @@ std::string PhasesJson(const RunInfo& run) {
                           .Add("seconds", JsonNumber(phase.seconds()))
                           .Add("peak_bytes", gauged ? absl::StrCat(phase.peak_bytes()) : "null")
                           .Add("rise_bytes", gauged ? absl::StrCat(phase.rise_bytes()) : "null")
+                          .Add("energy_j", JsonNumber(JoulesOf(phase, energies)))
                           .OneLine());
   }
   return JsonArray(objects);
 }
 
 std::string SummaryTable(const std::vector<RunInfo>& runs) {
-  Rows rows = {{"Model", "Params", "Train", "Val", "Gap", "Time (s)", "Target", "Id"}};
+  Rows rows = {{"Model", "Params", "Train", "Val", "Gap", "Time (s)", "Target", "Id", "Energy"}};
   for (const RunInfo& run : runs) {
     const std::optional<EpochSummary> epoch = FinalEpoch(run);
     if (!epoch) {
-      rows.push_back({run.spec().name(), "-", "-", "-", "-", "-", "failed", "-"});
+      rows.push_back({run.spec().name(), "-", "-", "-", "-", "-", "failed", "-", "-"});
       continue;
     }
     std::string target = run.has_result() ? "-" : "unfinished";
+    if (const std::optional<bool> reached = StopVerdict(run).met) {
+      target = *reached ? "reached" : "not reached";
+    }
     if (const std::optional<bool> met = FinalVerdict(run).met) target = *met ? "met" : "missed";
     const double gap = epoch->val_loss.value_or(0) - epoch->train_loss;
     rows.push_back({run.spec().name(), ShortCount(run.n_params()), LossText(epoch->train_loss),
                     LossText(epoch->val_loss), LossText(If(epoch->val_loss.has_value(), gap)),
                     absl::StrFormat("%.1f", run.timing().total_seconds()), target,
-                    run.id().substr(0, 12)});
+                    run.id().substr(0, 12), JoulesText(energy::TotalsOf(run).joules())});
   }
-  return TableText(rows, "lrrrrrll");
+  return TableText(WithoutEmptyLastColumn(rows), "lrrrrrllr");
 }
 
 }  // namespace verbatim

@@ -25,13 +25,13 @@ JsonObject ResultsJson(const RunInfo& run);
 // Labels and values, for TableText.
 using Rows = std::vector<std::vector<std::string>>;
 
-// The hashes, steps, losses and the verdict on the target.
+// The hashes, steps, energy, losses and the verdicts on the target and on stopping.
 Rows RunRows(const RunInfo& run);
 Rows ProvenanceRows(const RunInfo& run);
 
 std::string EpochTable(const RunInfo& run);
 
-// The time and memory of each rank and phase. The JSON is an array of objects.
+// The time, memory and energy of each rank and phase. The JSON is an array of objects.
 std::string PhaseTable(const RunInfo& run);
 std::string PhasesJson(const RunInfo& run);
 

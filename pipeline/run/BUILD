@@ -8,6 +8,7 @@ verbatim_proto_library(
     name = "run_info_proto",
     src = "run_info.proto",
     deps = [
+        "//pipeline/measure:energy_proto",
         "//pipeline/measure:profile_proto",
         "//pipeline/spec:experiment_proto",
         "//pipeline/trace:curve_proto",
@@ -64,6 +65,16 @@ cc_library(
 )
 
 cc_library(
+    name = "meter",
+    hdrs = ["meter.h"],
+    deps = [
+        ":run_info_proto",
+        "//pipeline/train:phase",
+        "//pipeline/train:team",
+    ],
+)
+
+cc_library(
     name = "orders",
     srcs = ["orders.cc"],
     hdrs = ["orders.h"],
@@ -106,6 +117,7 @@ verbatim_component(
     part = "core",
     deps = [
         ":checkpointer",
+        ":meter",
         ":orders",
         ":own_sources",
         ":run_info_proto",
@@ -125,6 +137,7 @@ verbatim_component(
         "//pipeline/store",
         "//pipeline/store:ledger",
         "//pipeline/team:group",
+        "//pipeline/train:shares",
         "//pipeline/train:trainer",
         "//third_party:abseil",
     ],

@@ -33,6 +33,12 @@ class Follower {
         case Order::kRestore:
           Muster(group_, Restore(std::string_view(bytes).substr(1))).IgnoreError();
           break;
+        case Order::kJoin:
+          timer_.set_listener(meter_->Join(&group_));
+          break;
+        case Order::kRecord:
+          meter_->Record();
+          break;
         case Order::kStep:
           Step();
           break;
@@ -59,9 +65,10 @@ class Follower {
                       "; give every rank the same spec, flags and data");
     }
     stop_ = own.fetch.stop;
+    if (own.meter) meter_ = own.meter();
     VERBATIM_ASSIGN_OR_RETURN(data_, OpenDataset(own.spec, *own.store, own.fetch));
-    VERBATIM_ASSIGN_OR_RETURN(
-        trainer_, Trainer::Create(own.spec, *data_.dataset, {&group_, &timer_, &weights}));
+    VERBATIM_ASSIGN_OR_RETURN(trainer_, Trainer::Create(own.spec, *data_.dataset,
+                                                        {&group_, &timer_, &weights, run_.shares}));
     return absl::OkStatus();
   }
 
@@ -82,6 +89,7 @@ class Follower {
 
   Group& group_;
   const Announcement run_;
+  std::unique_ptr<Meter> meter_;
   PhaseTimer timer_;
   const std::atomic<bool>* stop_ = nullptr;
   OpenedDataset data_;

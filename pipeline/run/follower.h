@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "pipeline/fetch/sources.h"
+#include "pipeline/run/meter.h"
 #include "pipeline/spec/experiment.pb.h"
 #include "pipeline/store/store.h"
 #include "pipeline/team/group.h"
@@ -19,6 +20,8 @@ struct Assignment {
   Store* store = nullptr;
   // Once fetch.stop is set, this rank asks rank 0 to checkpoint and stop.
   FetchOptions fetch;
+  // Needed if rank 0 has one.
+  MeterFactory meter;
 };
 
 // Gets rank 0's id and spec. Its error goes to rank 0.

@@ -8,8 +8,26 @@
 #include "absl/strings/str_cat.h"
 #include "base/safetensors.h"
 #include "base/status.h"
+#include "pipeline/train/shares.h"
 
 namespace verbatim {
+
+absl::Status CheckEveryRankHasAShard(const Experiment& spec, const RunOptions& options) {
+  const int shards = spec.training().shards();
+  const std::string all =
+      absl::StrCat("the ", shards, shards == 1 ? " shard" : " shards", " of ", spec.name());
+  constexpr std::string_view kOrMore =
+      ", or --set training.shards=N, which makes another experiment";
+  if (options.workers > shards) {
+    return BadInput(options.workers, " workers are more than ", all, "; use fewer", kOrMore);
+  }
+  const Shares shares(options.workers, options.shares);
+  for (int rank = 0; rank < options.workers; ++rank) {
+    if (shares.CountOf(rank, shards) > 0) continue;
+    return BadInput("--shares gives rank ", rank, " none of ", all, "; raise its share", kOrMore);
+  }
+  return absl::OkStatus();
+}
 
 Leader::~Leader() {
   // After an exception the others may be anywhere in a step, and the job has to be ended.
@@ -18,13 +36,15 @@ Leader::~Leader() {
 
 absl::Status Leader::Begin(const RunInfo& run, const Dataset& dataset, std::string start_weights) {
   if (group_ != nullptr) {
-    std::string bytes =
-        Announcement{run.id(), run.code(), profile_, run.spec().SerializeAsString()}.Encode();
+    std::string bytes = Announcement{run.id(), run.code(), options_.profile, options_.shares,
+                                     run.spec().SerializeAsString()}
+                            .Encode();
     group_->Broadcast(bytes);
   }
   const absl::StatusOr<Arrays> weights = ShareStartWeights(group_, std::move(start_weights));
   auto trainer = !weights.ok() ? weights.status()
-                               : Trainer::Create(run.spec(), dataset, {group_, &timer_, &*weights});
+                               : Trainer::Create(run.spec(), dataset,
+                                                 {group_, &timer_, &*weights, options_.shares});
   VERBATIM_RETURN_IF_ERROR(group_ == nullptr ? trainer.status()
                                              : Muster(*group_, trainer.status()));
   trainer_ = *std::move(trainer);
@@ -38,6 +58,17 @@ absl::Status Leader::ShareState() {
   std::string state = SafetensorsFile(trainer_->State()).Bytes();
   group_->Broadcast(state);
   return Muster(*group_, absl::OkStatus());
+}
+
+void Leader::JoinMeters() {
+  Tell(Order::kJoin);
+  timer_.set_listener(meter_->Join(group_));
+}
+
+void Leader::RecordEnergy() {
+  if (meter_ == nullptr) return;
+  Tell(Order::kRecord);
+  meter_->Record();
 }
 
 absl::Status Leader::Step(const std::function<void()>& updated) {

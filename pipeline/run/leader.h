@@ -11,17 +11,25 @@
 #include "absl/status/statusor.h"
 #include "data/dataset.h"
 #include "pipeline/measure/phase_timer.h"
+#include "pipeline/run/meter.h"
 #include "pipeline/run/orders.h"
 #include "pipeline/run/run_info.pb.h"
+#include "pipeline/run/runner.h"
 #include "pipeline/team/group.h"
 #include "pipeline/train/trainer.h"
 
 namespace verbatim {
 
+absl::Status CheckEveryRankHasAShard(const Experiment& spec, const RunOptions& options);
+
 class Leader {
  public:
-  // `group` is null for a run on one process.
-  Leader(Group* group, bool profile) : group_(group), profile_(profile), timer_(profile) {}
+  // `group` is null for a run on one process. `options` must outlive this.
+  Leader(Group* group, const RunOptions& options)
+      : group_(group),
+        options_(options),
+        meter_(options.meter ? options.meter() : nullptr),
+        timer_(options.profile) {}
   Leader(const Leader&) = delete;
   Leader& operator=(const Leader&) = delete;
   // Releases the others from this run.
@@ -32,9 +40,15 @@ class Leader {
 
   Trainer& trainer() { return *trainer_; }
   PhaseTimer& timer() { return timer_; }
+  // Null if there is none.
+  Meter* meter() { return meter_.get(); }
 
   // Gives the others the state and curve that trainer() has restored.
   absl::Status ShareState();
+
+  // Meter::Join and Meter::Record on every rank.
+  void JoinMeters();
+  void RecordEnergy();
 
   // Trainer::Step on every rank.
   absl::Status Step(const std::function<void()>& updated);
@@ -48,7 +62,8 @@ class Leader {
   void Tell(Order order, std::string_view more = "");
 
   Group* group_;
-  bool profile_;
+  const RunOptions& options_;
+  std::unique_ptr<Meter> meter_;
   PhaseTimer timer_;
   std::unique_ptr<Trainer> trainer_;
 };

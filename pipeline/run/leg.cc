@@ -66,12 +66,15 @@ class Leg {
     checkpoint_cost_ += kCheckpointSecondsPerStep * static_cast<double>(saved_step_);
     saved_at_ = Seconds();
 
-    while (trainer_.steps_done() < last_step_ && !Stopped()) {
+    absl::Status metered;
+    while (!AtEnd() && !Stopped()) {
+      metered = ConsultMeter();
+      if (!metered.ok() || run_.has_budget_stop()) break;
       VERBATIM_ASSIGN_OR_RETURN(const StepTimes times, Step());
       if (options_.on_step) VERBATIM_RETURN_IF_ERROR(Observed(options_.on_step(trainer_, times)));
       if (CheckpointIsDue()) VERBATIM_RETURN_IF_ERROR(Save());
     }
-    outcome_.interrupted = trainer_.steps_done() < last_step_;
+    outcome_.interrupted = !AtEnd() && !run_.has_budget_stop();
 
     if (options_.independent && trainer_.finished()) {
       VERBATIM_RETURN_IF_ERROR(Describe());
@@ -79,8 +82,10 @@ class Leg {
     } else {
       VERBATIM_RETURN_IF_ERROR(trainer_.steps_done() > saved_step_ ? Save() : Describe());
     }
+    if (!metered.ok()) return WithKeptCheckpoint(metered);
     if (outcome_.steps_computed == 0) return absl::OkStatus();
-    // Only now is the time of the last checkpoint known.
+    // Only now is the cost of the last checkpoint known.
+    leader_.RecordEnergy();
     profiles_.front() = leader_.timer().Profile(0);
     SumPhases();
     if (options_.profile) outcome_.profiles = std::move(profiles_);
@@ -88,6 +93,9 @@ class Leg {
   }
 
  private:
+  bool AtEnd() const { return trainer_.steps_done() >= last_step_ || trainer_.finished(); }
+  bool EndsEpoch() const { return trainer_.steps_done() % trainer_.plan().steps_per_epoch() == 0; }
+
   bool Stopped() const {
     return (options_.stop != nullptr && *options_.stop) || leader_.StopWasAsked();
   }
@@ -105,6 +113,7 @@ class Leg {
     if (!saved.has_value()) return absl::OkStatus();
     saved->mutable_spec()->Swap(run_.mutable_spec());
     run_ = *std::move(saved);
+    run_.clear_budget_stop();
     outcome_.resumed_from = saved_step_ = run_.steps_done();
     earlier_phases_ = run_.timing().phase();
     return leader_.ShareState();
@@ -114,6 +123,26 @@ class Leg {
   absl::Status Observed(absl::Status status) {
     if (!status.ok() && options_.independent) status.Update(checkpointer_.RemoveAll());
     return status;
+  }
+
+  absl::Status ConsultMeter() {
+    Meter* const meter = leader_.meter();
+    if (meter == nullptr) return absl::OkStatus();
+    if (trainer_.steps_done() > 0 && EndsEpoch()) {
+      VERBATIM_RETURN_IF_ERROR(meter->CheckBudget(run_));
+      if (run_.has_budget_stop()) return absl::OkStatus();
+    }
+    if (outcome_.steps_computed == 0) {
+      leader_.JoinMeters();
+      VERBATIM_RETURN_IF_ERROR(meter->Begin(run_));
+    }
+    return meter->BeforeStep();
+  }
+
+  absl::Status WithKeptCheckpoint(const absl::Status& error) const {
+    if (saved_step_ == 0) return error;
+    return {error.code(),
+            absl::StrCat(error.message(), "; the checkpoint of step ", saved_step_, " is kept")};
   }
 
   absl::StatusOr<StepTimes> Step() {
@@ -126,13 +155,13 @@ class Leg {
     }
     const double start = Seconds();
     double updated = start;
-    if (absl::Status status = leader_.Step([&] { updated = Seconds(); }); !status.ok()) {
-      if (saved_step_ == 0) return status;
-      return absl::Status(status.code(), absl::StrCat(status.message(), "; the checkpoint of step ",
-                                                      saved_step_, " is kept"));
+    if (const absl::Status status = leader_.Step([&] { updated = Seconds(); }); !status.ok()) {
+      return WithKeptCheckpoint(status);
     }
     const double end = Seconds();
     ++outcome_.steps_computed;
+    run_.set_steps_done(trainer_.steps_done());
+    if (EndsEpoch()) leader_.RecordEnergy();
 
     Timing& timing = *run_.mutable_timing();
     const auto epoch = static_cast<int>(trainer_.plan().EpochOf(trainer_.steps_done()) - 1);
@@ -151,7 +180,7 @@ class Leg {
 
   // Run() sees to the last step.
   bool CheckpointIsDue() const {
-    if (trainer_.steps_done() == last_step_) return false;
+    if (AtEnd()) return false;
     if (IsNumbered()) return true;
     if (options_.checkpoint_every > 0)
       return trainer_.steps_done() % options_.checkpoint_every == 0;
@@ -179,6 +208,7 @@ class Leg {
     leg.set_end_time(std::time(nullptr));
     leg.set_last_step(trainer_.steps_done());
     *run_.mutable_provenance() = Summarize(run_);
+    leader_.RecordEnergy();
     VERBATIM_ASSIGN_OR_RETURN(profiles_, leader_.Report(run_.state()));
     SumPhases();
     return absl::OkStatus();

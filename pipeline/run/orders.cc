@@ -6,7 +6,10 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/safetensors.h"
 
 namespace verbatim {
@@ -17,10 +20,19 @@ Announcement Announcement::Decode(std::string_view bytes) {
     bytes.remove_prefix(part.size());
     return std::string(part);
   };
-  return {take(kDigestDigits), take(kDigestDigits), take(1) == "1", take(bytes.size())};
+  Announcement run = {take(kDigestDigits), take(kDigestDigits), take(1) == "1", {}, ""};
+  const std::string shares = take(bytes.find(';'));
+  for (const std::string_view text : absl::StrSplit(shares, ',')) {
+    if (int share = 0; absl::SimpleAtoi(text, &share)) run.shares.push_back(share);
+  }
+  take(1);
+  run.spec = bytes;
+  return run;
 }
 
-std::string Announcement::Encode() const { return absl::StrCat(id, code, profile ? 1 : 0, spec); }
+std::string Announcement::Encode() const {
+  return absl::StrCat(id, code, profile ? 1 : 0, absl::StrJoin(shares, ","), ";", spec);
+}
 
 absl::StatusOr<Arrays> ShareStartWeights(Team* team, std::string file) {
   if (team != nullptr) team->Broadcast(file);

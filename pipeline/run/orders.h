@@ -1,8 +1,8 @@
 // What rank 0 and the other ranks of a run tell each other. Rank 0 alone decides, and the others
 // carry out its orders:
 //
-//   job:  (Announcement  weights  Muster  [kRestore]  (kStep | kReport)*  kEnd)*  an empty
-//   Announcement
+//   run:  Announcement  weights  Muster  [kRestore]  [kJoin]  (kStep | kRecord | kReport)*  kEnd
+//   job:  run*  an empty Announcement
 //
 // Every order is a Broadcast, and every answer an AllGather. A cache hit is never announced.
 #ifndef VERBATIM_PIPELINE_RUN_ORDERS_H_
@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/array.h"
@@ -21,7 +22,9 @@ namespace verbatim {
 // Each starts with its letter.
 enum class Order : char {
   kRestore = 'c',  // With the curve. The state follows, as a safetensors file.
+  kJoin = 'j',     // As in Meter.
   kStep = 's',
+  kRecord = 'm',  // Likewise.
   kReport = 'r',  // The answer is the state's digest and a RankProfile.
   kEnd = 'e',
 };
@@ -36,6 +39,7 @@ struct Announcement {
   std::string id;
   std::string code;
   bool profile = false;
+  std::vector<int> shares;
   std::string spec;  // Serialised.
 };
 

@@ -105,7 +105,7 @@ absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
   if (options.workers > 1) {
     VERBATIM_ASSIGN_OR_RETURN(group, options.group());
   }
-  Leader leader(group, options.profile);
+  Leader leader(group, options);
   VERBATIM_RETURN_IF_ERROR(leader.Begin(outcome.run, *data.dataset, std::move(start_weights)));
   VERBATIM_RETURN_IF_ERROR(RunLeg(leader, key, store, options, outcome));
   outcome.files.weights = SafetensorsFile(leader.trainer().Weights()).Bytes();
@@ -129,11 +129,7 @@ absl::StatusOr<RunOutcome> RunExperiment(const Experiment& spec, Store& store,
       options.keep_every < 0) {
     return BadInput("stop_after, checkpoint_every and keep_every cannot be negative");
   }
-  if (const int shards = spec.training().shards(); options.workers > shards) {
-    return BadInput(options.workers, " workers are more than the ", shards,
-                    shards == 1 ? " shard" : " shards", " of ", spec.name(),
-                    "; use fewer, or --set training.shards=N, which makes another experiment");
-  }
+  VERBATIM_RETURN_IF_ERROR(CheckEveryRankHasAShard(spec, options));
   FetchOptions fetch = options.fetch;
   if (options.stop != nullptr) fetch.stop = options.stop;
 

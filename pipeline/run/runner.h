@@ -15,6 +15,7 @@
 #include "absl/status/statusor.h"
 #include "pipeline/fetch/sources.h"
 #include "pipeline/measure/profile.pb.h"
+#include "pipeline/run/meter.h"
 #include "pipeline/run/run_info.pb.h"
 #include "pipeline/run/stored_runs.h"
 #include "pipeline/spec/experiment.pb.h"
@@ -60,6 +61,10 @@ struct RunOptions {
   // them, and is called only if there is something to compute. The others are in Follow().
   int workers = 1;
   std::function<absl::StatusOr<Group*>()> group;
+  // A positive weight for each of them, by which they share out the shards. Empty for equal shares.
+  std::vector<int> shares;
+  // Called if there is something to compute. A run that its budget stops is saved and returned.
+  MeterFactory meter;
   // Besides the time of each phase, measure its memory and keep events.
   bool profile = false;
 

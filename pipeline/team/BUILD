@@ -9,6 +9,12 @@ cc_library(
 )
 
 cc_library(
+    name = "symbol",
+    hdrs = ["symbol.h"],
+    linkopts = ["-ldl"],
+)
+
+cc_library(
     name = "mpi_group",
     srcs = [
         "mpi_group.cc",
@@ -17,9 +23,9 @@ cc_library(
     ],
     hdrs = ["mpi_group.h"],
     # MPICH is opened on demand, and its header is on the toolchain's path.
-    linkopts = ["-ldl"],
     deps = [
         ":group",
+        ":symbol",
         "//base:status",
         "//third_party:abseil",
     ],

@@ -63,3 +63,14 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "energy_test",
+    srcs = ["energy_test.cc"],
+    env = {"MPIEXEC": MPIEXEC},
+    deps = [
+        ":program",
+        "//pipeline/energy:fake_machine",
+        "//third_party:gtest",
+    ],
+)

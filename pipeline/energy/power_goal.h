@@ -1,0 +1,36 @@
+// Choosing a power limit from measurements, as Zeus does. All power is in watts.
+#ifndef VERBATIM_PIPELINE_ENERGY_POWER_GOAL_H_
+#define VERBATIM_PIPELINE_ENERGY_POWER_GOAL_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "pipeline/measure/energy.pb.h"
+
+namespace verbatim::energy {
+
+inline constexpr double kDefaultEta = 0.5;
+
+// In joules: energy, and time at the price of the highest power.
+constexpr double ZeusCost(double eta, double joules, double max_watts, double seconds) {
+  return (eta * joules) + ((1 - eta) * max_watts * seconds);
+}
+
+struct PowerGoal {
+  enum class Kind : uint8_t { kEnergy, kTime, kCost, kSlowdown };
+  static constexpr auto kNames =
+      std::to_array<std::string_view>({"energy", "time", "cost", "slowdown"});
+
+  Kind kind = Kind::kCost;
+  double eta = kDefaultEta;   // Of kCost, in [0, 1].
+  double max_slowdown = 1.1;  // Of kSlowdown, at least 1.
+};
+
+// `profile` is not empty, and its energy is that of `gpus` GPUs. Of equals, the first is chosen.
+int ChooseLimit(const PowerGoal& goal, std::span<const PowerMeasurement> profile, int gpus);
+
+}  // namespace verbatim::energy
+
+#endif  // VERBATIM_PIPELINE_ENERGY_POWER_GOAL_H_
