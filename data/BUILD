@@ -1,7 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools:code_digest.bzl", "verbatim_component")
 load("//tools:proto.bzl", "verbatim_proto_library")
 load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
+load(":reader.bzl", "data_reader")
 
 package(default_visibility = ["//:above_data"])
 
@@ -29,29 +29,12 @@ cc_library(
     ],
 )
 
-verbatim_proto_library(
-    name = "text_proto",
-    src = "text.proto",
-    deps = [
-        ":data_proto",
-        "//base:rules_proto",
-    ],
-)
-
-verbatim_proto_library(
-    name = "generated_text_proto",
-    src = "generated_text.proto",
-    deps = [
-        ":data_proto",
-        "//base:rules_proto",
-    ],
-)
-
 cc_library(
     name = "character_windows",
     srcs = ["character_windows.cc"],
     hdrs = ["character_windows.h"],
     deps = [
+        ":character_tokenizer",
         ":dataset",
         ":splits",
         ":unicode",
@@ -60,32 +43,14 @@ cc_library(
     ],
 )
 
-verbatim_component(
+data_reader(
     name = "text",
-    srcs = ["text.cc"],
-    part = "verbatim.text",
-    deps = [
-        ":character_windows",
-        ":dataset",
-        ":text_proto",
-        ":unicode",
-        "//base:registry",
-        "//base:status",
-    ],
+    deps = [":character_windows", ":unicode"],
 )
 
-verbatim_component(
+data_reader(
     name = "generated_text",
-    srcs = ["generated_text.cc"],
-    part = "verbatim.generated_text",
-    deps = [
-        ":character_windows",
-        ":dataset",
-        ":generated_text_proto",
-        "//base:registry",
-        "//base:status",
-        "//numerics:random",
-    ],
+    deps = [":character_windows", "//numerics:random"],
 )
 
 cc_test(
@@ -142,93 +107,26 @@ cc_library(
     ],
 )
 
-verbatim_proto_library(
-    name = "idx_proto",
-    src = "idx.proto",
-    deps = [
-        ":augmentation_proto",
-        ":data_proto",
-        "//base:rules_proto",
-    ],
-)
-
-verbatim_component(
+data_reader(
     name = "idx",
-    srcs = ["idx.cc"],
-    part = "verbatim.idx",
-    deps = [
-        ":idx_proto",
-        ":images",
-        ":unpack",
-        "//base:registry",
-        "//base:status",
-    ],
+    proto_deps = [":augmentation_proto"],
+    deps = [":images", ":unpack"],
 )
 
-verbatim_proto_library(
-    name = "generated_images_proto",
-    src = "generated_images.proto",
-    deps = [
-        ":augmentation_proto",
-        ":data_proto",
-        "//base:rules_proto",
-    ],
-)
-
-verbatim_component(
+data_reader(
     name = "generated_images",
-    srcs = ["generated_images.cc"],
-    part = "verbatim.generated_images",
-    deps = [
-        ":generated_images_proto",
-        ":images",
-        "//base:registry",
-        "//numerics:elementary",
-        "//numerics:random",
-    ],
+    proto_deps = [":augmentation_proto"],
+    deps = [":images", "//numerics:elementary", "//numerics:random"],
 )
 
-verbatim_proto_library(
-    name = "movielens_proto",
-    src = "movielens.proto",
-    deps = [
-        ":data_proto",
-        "//base:rules_proto",
-    ],
-)
-
-verbatim_component(
+data_reader(
     name = "movielens",
-    srcs = ["movielens.cc"],
-    part = "verbatim.movielens",
-    deps = [
-        ":movielens_proto",
-        ":ratings",
-        ":unpack",
-        "//base:registry",
-        "//base:status",
-    ],
+    deps = [":ratings", ":unpack"],
 )
 
-verbatim_proto_library(
-    name = "generated_ratings_proto",
-    src = "generated_ratings.proto",
-    deps = [
-        ":data_proto",
-        "//base:rules_proto",
-    ],
-)
-
-verbatim_component(
+data_reader(
     name = "generated_ratings",
-    srcs = ["generated_ratings.cc"],
-    part = "verbatim.generated_ratings",
-    deps = [
-        ":generated_ratings_proto",
-        ":ratings",
-        "//base:registry",
-        "//numerics:random",
-    ],
+    deps = [":ratings", "//numerics:random"],
 )
 
 cc_test(
@@ -318,28 +216,10 @@ cc_library(
     ],
 )
 
-verbatim_proto_library(
-    name = "cifar_proto",
-    src = "cifar.proto",
-    deps = [
-        ":augmentation_proto",
-        ":data_proto",
-        "//base:rules_proto",
-    ],
-)
-
-verbatim_component(
+data_reader(
     name = "cifar",
-    srcs = ["cifar.cc"],
-    part = "verbatim.cifar",
-    deps = [
-        ":cifar_proto",
-        ":images",
-        ":unpack",
-        "//base:registry",
-        "//base:sha256",
-        "//base:status",
-    ],
+    proto_deps = [":augmentation_proto"],
+    deps = [":images", ":unpack", "//base:sha256"],
 )
 
 cc_library(
@@ -362,52 +242,14 @@ cc_library(
     ],
 )
 
-verbatim_proto_library(
-    name = "speech_commands_proto",
-    src = "speech_commands.proto",
-    deps = [
-        ":data_proto",
-        "//base:rules_proto",
-    ],
-)
-
-verbatim_component(
+data_reader(
     name = "speech_commands",
-    srcs = ["speech_commands.cc"],
-    part = "verbatim.speech_commands",
-    deps = [
-        ":spectrograms",
-        ":speech_commands_proto",
-        ":unpack",
-        ":wav",
-        "//base:registry",
-        "//base:sha256",
-        "//base:status",
-        "//numerics:random",
-    ],
+    deps = [":spectrograms", ":unpack", ":wav", "//base:sha256", "//numerics:random"],
 )
 
-verbatim_proto_library(
-    name = "generated_speech_proto",
-    src = "generated_speech.proto",
-    deps = [
-        ":data_proto",
-        "//base:rules_proto",
-    ],
-)
-
-verbatim_component(
+data_reader(
     name = "generated_speech",
-    srcs = ["generated_speech.cc"],
-    part = "verbatim.generated_speech",
-    deps = [
-        ":generated_speech_proto",
-        ":spectrograms",
-        "//base:registry",
-        "//base:status",
-        "//numerics:elementary",
-        "//numerics:random",
-    ],
+    deps = [":spectrograms", "//numerics:elementary", "//numerics:random"],
 )
 
 cc_library(
@@ -452,29 +294,10 @@ cc_library(
     ],
 )
 
-verbatim_proto_library(
-    name = "image_folder_proto",
-    src = "image_folder.proto",
-    deps = [
-        ":augmentation_proto",
-        ":data_proto",
-        "//base:rules_proto",
-    ],
-)
-
-verbatim_component(
+data_reader(
     name = "image_folder",
-    srcs = ["image_folder.cc"],
-    part = "verbatim.image_folder",
-    deps = [
-        ":image_folder_proto",
-        ":images",
-        ":picture",
-        "//base:registry",
-        "//base:sha256",
-        "//base:status",
-        "//numerics:parallel",
-    ],
+    proto_deps = [":augmentation_proto"],
+    deps = [":images", ":picture", "//base:sha256", "//numerics:parallel"],
 )
 
 cc_library(
@@ -488,27 +311,46 @@ cc_library(
     ],
 )
 
-verbatim_proto_library(
-    name = "numpy_proto",
-    src = "numpy.proto",
-    deps = [
-        ":augmentation_proto",
-        ":data_proto",
-        "//base:rules_proto",
-    ],
+data_reader(
+    name = "numpy",
+    proto_deps = [":augmentation_proto"],
+    deps = [":images", ":npy", "//data/table:records", "//data/table:table_dataset"],
 )
 
-verbatim_component(
-    name = "numpy",
-    srcs = ["numpy.cc"],
-    part = "verbatim.numpy",
-    deps = [
-        ":images",
-        ":npy",
-        ":numpy_proto",
-        "//base:registry",
-        "//base:status",
-        "//data/table:records",
-        "//data/table:table_dataset",
-    ],
+cc_library(
+    name = "character_tokenizer",
+    srcs = ["character_tokenizer.cc"],
+    hdrs = ["character_tokenizer.h"],
+    deps = [":dataset", ":unicode", "//base:status"],
+)
+
+cc_library(
+    name = "text_lines",
+    srcs = ["text_lines.cc"],
+    hdrs = ["text_lines.h"],
+    deps = [":dataset", ":unicode", "//base:status"],
+)
+
+cc_library(
+    name = "string_table",
+    srcs = ["string_table.cc"],
+    hdrs = ["string_table.h"],
+    deps = [":dataset", "//base:status"],
+)
+
+cc_library(
+    name = "graph",
+    hdrs = ["graph.h"],
+    deps = [":dataset"],
+)
+
+cc_library(
+    name = "passages",
+    hdrs = ["passages.h"],
+    deps = [":dataset"],
+)
+
+cc_library(
+    name = "simulator",
+    hdrs = ["simulator.h"],
 )

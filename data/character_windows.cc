@@ -1,34 +1,33 @@
 #include "data/character_windows.h"
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "base/status.h"
+#include "data/character_tokenizer.h"
 #include "data/unicode.h"
 
 namespace verbatim {
 namespace {
 
-constexpr int64_t kAsciiCharacters = 128;
 constexpr int64_t kCodePoints = 0x110000;
 constexpr size_t kMaxVocabulary = 65'536;
 
 template <typename Token>
-class CharacterWindows final : public Dataset, Tokenizer {
+class CharacterWindows final : public Dataset {
  public:
-  CharacterWindows(Array text, std::vector<int64_t> characters, int64_t context,
+  CharacterWindows(Array text, CharacterTokenizer tokenizer, int64_t context,
                    const SplitSizes& lengths)
       : text_(std::move(text)),
-        characters_(std::move(characters)),
+        tokenizer_(std::move(tokenizer)),
         context_(context),
         lengths_(lengths) {}
 
   DataShape shape() const override {
-    return {.vocabulary = std::ssize(characters_), .context = context_};
+    return {.vocabulary = tokenizer_.size(), .context = context_};
   }
 
   int64_t size(Split split) const override {
@@ -51,44 +50,25 @@ class CharacterWindows final : public Dataset, Tokenizer {
             {"targets", Array::Of(std::move(targets), shape)}};
   }
 
-  const Tokenizer* tokenizer() const override { return this; }
-
-  absl::StatusOr<std::vector<int64_t>> Encode(std::string_view text) const override {
-    std::vector<int64_t> tokens;
-    for (Characters characters(text); !characters.done();) {
-      const auto found = std::ranges::equal_range(characters_, int64_t{characters.Next()});
-      if (found.empty()) {
-        return BadInput("character ", tokens.size() + 1, " is not ",
-                        sizeof(Token) == 1 ? "ASCII" : "among those of the data",
-                        ", all that the model knows");
-      }
-      tokens.push_back(found.begin() - characters_.begin());
-    }
-    return tokens;
-  }
-
-  std::string Decode(std::span<const int64_t> tokens) const override {
-    std::string text;
-    for (const int64_t token : tokens) AppendUtf8(characters_.at(token), text);
-    return text;
-  }
+  const Tokenizer* tokenizer() const override { return &tokenizer_; }
 
  private:
   Array text_;
-  std::vector<int64_t> characters_;  // Each token's code point.
+  CharacterTokenizer tokenizer_;
   int64_t context_;
   SplitSizes lengths_;
 };
 
 template <typename Token>
-absl::StatusOr<std::unique_ptr<Dataset>> Cut(const Array& text, std::vector<int64_t> characters,
+absl::StatusOr<std::unique_ptr<Dataset>> Cut(const Array& text, CharacterTokenizer tokenizer,
                                              int64_t context, const SplitSizes& lengths) {
+  const std::span<const int64_t> characters = tokenizer.characters();
   if (std::ranges::max(text.values<Token>()) >= characters.size() ||
       !std::ranges::is_sorted(characters) || characters.front() < 0 ||
       characters.back() >= kCodePoints) {
     return BadInput("the records hold a token that is no character");
   }
-  return std::make_unique<CharacterWindows<Token>>(text, std::move(characters), context, lengths);
+  return std::make_unique<CharacterWindows<Token>>(text, std::move(tokenizer), context, lengths);
 }
 
 }  // namespace
@@ -139,11 +119,9 @@ absl::StatusOr<std::unique_ptr<Dataset>> OpenCharacterWindows(const Arrays& reco
   }
   if (own != nullptr) {
     const std::span<const int64_t> characters = own->values<int64_t>();
-    return Cut<uint16_t>(*text, {characters.begin(), characters.end()}, context, lengths);
+    return Cut<uint16_t>(*text, CharacterTokenizer({characters.begin(), characters.end()}), context, lengths);
   }
-  std::vector<int64_t> ascii(kAsciiCharacters);
-  std::iota(ascii.begin(), ascii.end(), 0);
-  return Cut<uint8_t>(*text, std::move(ascii), context, lengths);
+  return Cut<uint8_t>(*text, CharacterTokenizer::Ascii(), context, lengths);
 }
 
 }  // namespace verbatim

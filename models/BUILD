@@ -166,6 +166,8 @@ model_family(
 model_family(
     name = "gpt",
     deps = [
+        ":gpt_block",
+        ":landmarks",
         ":language_model",
         ":layer_list",
         ":self_attention",
@@ -235,4 +237,62 @@ cc_test(
         ":metrics",
         "//third_party:gtest",
     ],
+)
+
+cc_library(
+    name = "landmarks",
+    hdrs = ["landmarks.h"],
+    deps = ["//third_party:libtorch"],
+)
+
+cc_library(
+    name = "sparse_product",
+    hdrs = ["sparse_product.h"],
+    deps = ["//third_party:libtorch"],
+)
+
+cc_library(
+    name = "retriever",
+    hdrs = ["retriever.h"],
+    deps = [":sparse_product", "//third_party:libtorch"],
+)
+
+cc_library(
+    name = "gpt_block",
+    srcs = ["gpt_block.cc"],
+    hdrs = ["gpt_block.h"],
+    deps = [":landmarks", ":layer_list", ":self_attention", "//third_party:libtorch"],
+)
+
+cc_library(
+    name = "episodes",
+    srcs = ["episodes.cc"],
+    hdrs = ["episodes.h"],
+    features = ["-libtorch_headers"],
+    deps = ["//data:simulator", "//third_party:abseil"],
+)
+
+model_family(
+    name = "gcn",
+    deps = [":classifier", ":layer_list", ":sparse_product", "//data:graph"],
+)
+
+model_family(
+    name = "lstm",
+    deps = [":layer_list", "//numerics/torch:fused_lstm"],
+)
+
+model_family(
+    name = "bert",
+    deps = [":classifier", ":layer_list", ":self_attention"],
+)
+
+model_family(
+    name = "reinforce",
+    deps = [":episodes", ":layer_list", ":perceptron"],
+)
+
+model_family(
+    name = "agent",
+    deps = [":gpt_block", ":language_model", ":layer_list", ":retriever", ":self_attention", "//data:passages"],
 )

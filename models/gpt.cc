@@ -1,15 +1,15 @@
 // GPT (Radford et al., 2019): a decoder-only transformer with pre-norm blocks.
 #include <torch/nn/init.h>
 #include <torch/nn/modules/embedding.h>
-#include <torch/nn/modules/linear.h>
 
-#include <cmath>
 #include <cstdint>
 #include <memory>
 
 #include "base/registry.h"
 #include "base/status.h"
 #include "models/gpt.pb.h"
+#include "models/gpt_block.h"
+#include "models/landmarks.h"
 #include "models/language_model.h"
 #include "models/layer_list.h"
 #include "models/self_attention.h"
@@ -20,97 +20,59 @@ namespace {
 
 namespace nn = torch::nn;
 
-// LibTorch's layer norm cannot leave out the bias alone.
-class Norm : public nn::Module {
- public:
-  explicit Norm(const Gpt& config)
-      : weight_(register_parameter("weight", at::ones({config.width()}))) {
-    if (config.bias()) bias_ = register_parameter("bias", at::zeros({config.width()}));
-  }
-
-  at::Tensor Forward(const at::Tensor& x) {
-    return at::layer_norm(x, weight_.sizes(), weight_, bias_);
-  }
-
- private:
-  at::Tensor weight_;
-  at::Tensor bias_;
-};
-
-// Its sizes count in the model's widths. `joins_stream` marks a block's two output projections.
-nn::Linear Projection(const Gpt& config, int64_t in, int64_t out, bool joins_stream) {
-  nn::Linear layer(
-      nn::LinearOptions(in * config.width(), out * config.width()).bias(config.bias()));
-  if (config.matrix_std() > 0) {
-    nn::init::normal_(layer->weight, 0,
-                      config.matrix_std() / (joins_stream ? std::sqrt(2 * config.layers()) : 1));
-    if (config.bias()) nn::init::zeros_(layer->bias);
-  }
-  return layer;
+BlockOptions OptionsOf(const Gpt& config) {
+  return {.width = config.width(),
+          .heads = config.heads(),
+          .bias = config.bias(),
+          .dropout = config.dropout(),
+          .matrix_std = config.matrix_std(),
+          .layers = config.layers(),
+          .landmark_block = config.landmark_block()};
 }
-
-// Layers draw their initial weights in the order of their declarations.
-class Block : public nn::Module {
- public:
-  explicit Block(const Gpt& config)
-      : heads_(config.heads()),
-        dropout_(config.dropout()),
-        attention_norm_(AddLayer<Norm>(*this, "attention_norm", config)),
-        qkv_(register_module("qkv", Projection(config, 1, 3, false))),
-        attention_out_(register_module("attention_out", Projection(config, 1, 1, true))),
-        mlp_norm_(AddLayer<Norm>(*this, "mlp_norm", config)),
-        mlp_in_(register_module("mlp_in", Projection(config, 1, 4, false))),
-        mlp_out_(register_module("mlp_out", Projection(config, 4, 1, true))) {}
-
-  at::Tensor Forward(at::Tensor x, const at::Tensor& sinusoids) {
-    const at::Tensor mixed = CausalAttention(qkv_(attention_norm_->Forward(x)), heads_, sinusoids);
-    x = x + at::dropout(attention_out_(mixed), dropout_, is_training());
-    return x +
-           at::dropout(mlp_out_(at::gelu(mlp_in_(mlp_norm_->Forward(x)))), dropout_, is_training());
-  }
-
- private:
-  int64_t heads_;
-  double dropout_;
-  std::shared_ptr<Norm> attention_norm_;
-  nn::Linear qkv_;
-  nn::Linear attention_out_;
-  std::shared_ptr<Norm> mlp_norm_;
-  nn::Linear mlp_in_;
-  nn::Linear mlp_out_;
-};
 
 class GptNetwork : public LanguageModel {
  public:
   GptNetwork(const Gpt& config, int64_t vocabulary)
       : dropout_(config.dropout()),
+        landmark_block_(config.landmark_block()),
+        landmark_(vocabulary - 1),
         tokens_(register_module("tokens", nn::Embedding(vocabulary, config.width()))) {
     if (config.rotary()) {
       sinusoids_ = Sinusoids(config.positions(), config.width() / config.heads() / 2);
     } else {
       positions_ = register_module("positions", nn::Embedding(config.positions(), config.width()));
     }
-    final_norm_ = AddLayer<Norm>(*this, "final_norm", config);
+    final_norm_ = AddLayer<StreamNorm>(*this, "final_norm", OptionsOf(config));
     nn::init::normal_(tokens_->weight, 0, config.embedding_std());
     if (positions_) nn::init::normal_(positions_->weight, 0, config.embedding_std());
-    blocks_ = AddLayer<LayerList<Block>>(*this, "blocks");
-    for (int i = 0; i < config.layers(); ++i) blocks_->Add(config);
+    blocks_ = AddLayer<LayerList<GptBlock>>(*this, "blocks");
+    for (int i = 0; i < config.layers(); ++i) blocks_->Add(OptionsOf(config));
   }
 
   at::Tensor NextTokenScores(const at::Tensor& tokens) override {
-    at::Tensor x = tokens_(tokens);
-    if (positions_) x = x + positions_(at::arange(tokens.size(1), tokens.options()));
-    x = blocks_->Forward(at::dropout(x, dropout_, is_training()), sinusoids_);
+    const at::Tensor x =
+        landmark_block_ == 0
+            ? Stream(tokens)
+            : RemoveLandmarks(Stream(InsertLandmarks(tokens, landmark_block_, landmark_)),
+                              landmark_block_);
     return at::linear(final_norm_->Forward(x), tokens_->weight);  // The head is the token table.
   }
 
  private:
+  at::Tensor Stream(const at::Tensor& tokens) {
+    at::Tensor x = tokens_(tokens);
+    if (positions_) x = x + positions_(at::arange(tokens.size(1), tokens.options()));
+    return blocks_->Forward(at::dropout(x, dropout_, is_training()), sinusoids_);
+  }
+
   double dropout_;
+  int64_t landmark_block_;
+  int64_t landmark_;
   nn::Embedding tokens_;
   nn::Embedding positions_ = nullptr;  // Either this or the next.
   at::Tensor sinusoids_;
-  std::shared_ptr<Norm> final_norm_;
-  std::shared_ptr<LayerList<Block>> blocks_;
+  std::shared_ptr<StreamNorm> final_norm_;
+  std::shared_ptr<LayerList<GptBlock>> blocks_;
 };
 
 absl::StatusOr<std::shared_ptr<Network>> Create(const Model& model, const DataShape& data) {
@@ -120,6 +82,13 @@ absl::StatusOr<std::shared_ptr<Network>> Create(const Model& model, const DataSh
     return BadInput(
         "model.gpt.rotary turns pairs of features, so model.gpt.width must be a multiple of twice "
         "model.gpt.heads");
+  }
+  if (config.landmark_block() > 0) {
+    const int64_t needed = data.context + ((data.context - 1) / config.landmark_block());
+    if (config.positions() < needed) {
+      return BadInput("model.gpt.positions is ", config.positions(), " but the data's context ",
+                      "with its landmarks takes ", needed);
+    }
   }
   return std::make_shared<GptNetwork>(config, data.vocabulary);
 }

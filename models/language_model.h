@@ -7,16 +7,30 @@
 
 namespace verbatim {
 
+// Of scores [batch, position, token]. A target of kNoTarget counts for nothing.
+inline Loss NextTokenLoss(const at::Tensor& scores, const at::Tensor& targets) {
+  return {at::cross_entropy_loss(scores.flatten(0, 1), targets.flatten(), {}, at::Reduction::Sum,
+                                 kNoTarget),
+          targets.ne(kNoTarget).sum().item<int64_t>()};
+}
+
+// Each example's mean of the same.
+inline at::Tensor NextTokenLosses(const at::Tensor& scores, const at::Tensor& targets) {
+  const at::Tensor each = at::cross_entropy_loss(scores.flatten(0, 1), targets.flatten(), {},
+                                                 at::Reduction::None, kNoTarget);
+  return each.view_as(targets).sum(1) / targets.ne(kNoTarget).sum(1);
+}
+
 // A subclass supplies NextTokenScores. Batches hold "tokens" and "targets", both [batch, position].
 class LanguageModel : public Network {
  public:
   Loss TrainingLoss(const Batch& batch) override {
-    return CrossEntropy(NextTokenScores(batch.at("tokens")), batch.at("targets"));
+    return NextTokenLoss(NextTokenScores(batch.at("tokens")), batch.at("targets"));
   }
 
   void Evaluate(const Batch& batch, Tally& tally) override {
     const at::Tensor scores = NextTokenScores(batch.at("tokens"));
-    const Loss loss = CrossEntropy(scores, batch.at("targets"));
+    const Loss loss = NextTokenLoss(scores, batch.at("targets"));
     tally.Add("loss", loss.sum.item<double>());
     tally.Add("tokens", static_cast<double>(loss.terms));
     tally.Add("hits", scores.argmax(-1).eq(batch.at("targets")).sum().item<double>());
@@ -29,17 +43,8 @@ class LanguageModel : public Network {
             {"perplexity", numerics::Exp(loss)}};
   }
 
-  // Each window's mean loss.
   Batch Predict(const Batch& batch) override {
-    const at::Tensor scores = NextTokenScores(batch.at("tokens")).log_softmax(-1);
-    return {
-        {"loss", scores.gather(-1, batch.at("targets").unsqueeze(-1)).flatten(1).mean(1).neg()}};
-  }
-
- private:
-  static Loss CrossEntropy(const at::Tensor& scores, const at::Tensor& targets) {
-    return {at::cross_entropy_loss(scores.flatten(0, 1), targets.flatten(), {}, at::Reduction::Sum),
-            targets.numel()};
+    return {{"loss", NextTokenLosses(NextTokenScores(batch.at("tokens")), batch.at("targets"))}};
   }
 };
 

@@ -81,14 +81,11 @@ class Block : public nn::Module {
             register_module("attention_out", nn::Linear(config.width(), config.width()))),
         mixture_norm_(register_module("mixture_norm", Norm(config))),
         mixture_(AddLayer<Mixture>(*this, "mixture", config)) {
-    // As PyTorch's multi-head attention starts.
-    nn::init::xavier_uniform_(qkv_->weight);
-    nn::init::zeros_(qkv_->bias);
-    nn::init::zeros_(attention_out_->bias);
+    InitializeAttention(qkv_, attention_out_);
   }
 
   at::Tensor Forward(at::Tensor x) {
-    x = x + attention_out_(CausalAttention(qkv_(attention_norm_(x)), heads_));
+    x = x + attention_out_(JoinHeads(CausalAttention(SplitHeads(qkv_(attention_norm_(x)), heads_))));
     return x + mixture_->Forward(mixture_norm_(x).flatten(0, 1)).view_as(x);
   }
 

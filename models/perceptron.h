@@ -11,11 +11,12 @@
 
 namespace verbatim {
 
-// Linear layers with a ReLU and dropout between each two, and none after the last.
+// Linear layers with an activation and dropout between each two, and none after the last.
 class Perceptron : public torch::nn::Module {
  public:
-  Perceptron(int64_t inputs, std::span<const int32_t> hidden, int64_t outputs, double dropout = 0)
-      : dropout_(dropout) {
+  Perceptron(int64_t inputs, std::span<const int32_t> hidden, int64_t outputs, double dropout = 0,
+             at::Tensor (*activation)(const at::Tensor&) = at::relu)
+      : dropout_(dropout), activation_(activation) {
     for (const int64_t width : hidden) {
       Append(inputs, width);
       inputs = width;
@@ -25,7 +26,8 @@ class Perceptron : public torch::nn::Module {
 
   at::Tensor Forward(at::Tensor x) {
     for (size_t i = 0; i < layers_.size(); ++i) {
-      if (i > 0) x = dropout_ > 0 ? at::dropout(x.relu(), dropout_, is_training()) : x.relu();
+      if (i > 0) x = activation_(x);
+      if (i > 0 && dropout_ > 0) x = at::dropout(x, dropout_, is_training());
       x = layers_[i](x);
     }
     return x;
@@ -38,6 +40,7 @@ class Perceptron : public torch::nn::Module {
   }
 
   double dropout_;
+  at::Tensor (*activation_)(const at::Tensor&);
   std::vector<torch::nn::Linear> layers_;
 };
 

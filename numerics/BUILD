@@ -46,6 +46,7 @@ cc_library(
     deps = [
         ":elementary",
         ":parallel",
+        "//numerics/isa:routines",
         "//third_party:abseil",
     ],
 )
@@ -128,6 +129,8 @@ cc_test(
     srcs = ["kernels_test.cc"],
     deps = [
         ":attention",
+        ":bags",
+        ":lstm",
         ":batch_norm",
         ":buffer",
         ":layer_norm",
@@ -174,4 +177,18 @@ cc_library(
         ":matmul",
         ":parallel",
     ],
+)
+
+cc_library(
+    name = "lstm",
+    srcs = ["lstm.cc"],
+    hdrs = ["lstm.h"],
+    deps = [":buffer", ":matmul", ":parallel", ":strided_copy", "//numerics/isa:routines"],
+)
+
+cc_library(
+    name = "bags",
+    srcs = ["bags.cc"],
+    hdrs = ["bags.h"],
+    deps = [":parallel", "//numerics/isa:routines"],
 )

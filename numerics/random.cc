@@ -7,46 +7,45 @@
 
 #include "absl/numeric/int128.h"
 #include "numerics/elementary.h"
+#include "numerics/isa/philox.h"
+#include "numerics/isa/routines.h"
 #include "numerics/parallel.h"
 
 namespace verbatim::numerics {
 namespace {
 
 using Words = std::array<uint32_t, 4>;
-using Floats = std::array<float, 4>;
+using philox::High;
+using philox::Low;
 
 constexpr uint64_t kFeistelRounds = 8;
 
-uint32_t Low(uint64_t value) { return static_cast<uint32_t>(value); }
-uint32_t High(uint64_t value) { return static_cast<uint32_t>(value >> 32); }
 uint64_t FirstHalf(const Words& words) { return words[0] | (uint64_t{words[1]} << 32); }
 
+// Values are made a stretch at a time. Loops of a fixed length become vector code.
+constexpr int64_t kStretch = 256;
+using WordStretch = std::array<uint32_t, kStretch>;
+using FloatStretch = std::array<float, kStretch>;
+
+// `convert` must fill the first so many values. `cost` is that of one, in floats touched.
 template <typename Convert>
-void Fill(const RandomStream& stream, std::span<float> out, Convert convert) {
+void Fill(uint64_t key, uint64_t item, std::span<float> out, int64_t cost, Convert convert) {
   const int64_t size = std::ssize(out);
-  ParallelRanges(DivideUp(size, 4), 64, [&](int64_t begin, int64_t end) {
-    for (int64_t block = begin; block < end; ++block) {
-      const Floats values = convert(stream.Block(block));
-      std::copy_n(values.begin(), std::min<int64_t>(4, size - (4 * block)), &out[4 * block]);
+  ParallelRanges(DivideUp(size, kStretch), cost * kStretch, [&](int64_t begin, int64_t end) {
+    WordStretch words = {};
+    FloatStretch values;
+    for (int64_t first = begin * kStretch; first < end * kStretch; first += kStretch) {
+      const int64_t count = std::min(kStretch, size - first);
+      ActiveRoutines().philox(DivideUp(count, 4), first / 4, item, key, words.data());
+      convert(words, count, values);
+      std::copy_n(values.begin(), count, &out[first]);
     }
   });
 }
 
 }  // namespace
 
-Words Philox(Words counter, uint64_t key) {
-  uint32_t key_low = Low(key);
-  uint32_t key_high = High(key);
-  for (int round = 0; round < 10; ++round) {
-    const uint64_t first = uint64_t{0xD2511F53} * counter[0];
-    const uint64_t second = uint64_t{0xCD9E8D57} * counter[2];
-    counter = {High(second) ^ counter[1] ^ key_low, Low(second),
-               High(first) ^ counter[3] ^ key_high, Low(first)};
-    key_low += 0x9E3779B9;
-    key_high += 0xBB67AE85;
-  }
-  return counter;
-}
+Words Philox(Words counter, uint64_t key) { return philox::Block(counter, key); }
 
 RandomStream::RandomStream(const RandomAddress& address)
     : key_(FirstHalf(Philox({static_cast<uint32_t>(address.purpose), address.draw,
@@ -67,34 +66,33 @@ double RandomStream::Unit(uint64_t index) const {
 }
 
 void RandomStream::FillUniform(float low, float high, std::span<float> out) const {
-  Fill(*this, out, [=](const Words& words) {
-    Floats values;
-    for (int i = 0; i < 4; ++i) {
-      values[i] = low + ((high - low) * (static_cast<float>(words[i] >> 8) * 0x1p-24F));
+  Fill(key_, item_, out, 4, [=](const WordStretch& words, int64_t /*count*/, FloatStretch& values) {
+    for (int i = 0; i < kStretch; ++i) {
+      const auto whole = static_cast<int32_t>(words[i] >> 8);
+      values[i] = low + ((high - low) * (static_cast<float>(whole) * 0x1p-24F));
     }
-    return values;
   });
 }
 
 void RandomStream::FillNormal(double mean, double deviation, std::span<float> out) const {
-  Fill(*this, out, [=](const Words& words) {
-    Floats values;
-    for (int i = 0; i < 4; i += 2) {  // Box and Muller's method.
+  Fill(key_, item_, out, 64, [=](const WordStretch& words, int64_t count, FloatStretch& values) {
+    for (int i = 0; i < count; i += 2) {  // Box and Muller's method.
       const double radius = deviation * std::sqrt(-2 * Log((words[i] + 0.5) * 0x1p-32));
       const double angle = words[i + 1] * 0x1p-31;
       values[i] = static_cast<float>(mean + (radius * CosPi(angle)));
       values[i + 1] = static_cast<float>(mean + (radius * SinPi(angle)));
     }
-    return values;
   });
 }
 
 void RandomStream::FillBernoulli(double probability, std::span<float> out) const {
-  const auto threshold = static_cast<uint64_t>(probability * 0x1p32);
-  Fill(*this, out, [=](const Words& words) {
-    Floats values;
-    for (int i = 0; i < 4; ++i) values[i] = static_cast<float>(words[i] < threshold);
-    return values;
+  if (probability >= 1) {
+    std::ranges::fill(out, 1.0F);
+    return;
+  }
+  const auto threshold = static_cast<uint32_t>(probability * 0x1p32);
+  Fill(key_, item_, out, 4, [=](const WordStretch& words, int64_t /*count*/, FloatStretch& values) {
+    for (int i = 0; i < kStretch; ++i) values[i] = words[i] < threshold ? 1.0F : 0.0F;
   });
 }
 

@@ -1,6 +1,6 @@
-// Every routine but the matrix product, written once over a value V: a float in scalar.cc and a
+// Every routine but the matrix product and Philox, written once over a value V: a float in scalar.cc and a
 // vector in vector.cc. Each includes this file inside its own namespace, after defining V, its IEEE
-// operations, kWidth, WholeVector, ForEach, Fold and Multiply.
+// operations, kWidth, WholeVector, ForEach, Fold, Multiply and PhiloxBlocks.
 
 template <typename... Rest>
 inline V Polynomial(V x, float constant, Rest... higher) {
@@ -69,6 +69,10 @@ inline void SubtractArrays(int64_t n, const float* a, const float* b, float* out
 
 inline void Scale(int64_t n, float factor, const float* x, float* out) {
   ForEach(n, [=](auto at) { at.Store(Mul(at.Load(x), Splat(factor)), out); });
+}
+
+inline void Divide(int64_t n, float divisor, const float* x, float* out) {
+  ForEach(n, [=](auto at) { at.Store(Div(at.Load(x), Splat(divisor)), out); });
 }
 
 inline void AddScaled(int64_t n, float factor, const float* x, float* out) {
@@ -252,6 +256,7 @@ inline void LayerNormBackward(int64_t n, Moments moments, const float* grad, con
 
 #include "numerics/isa/batch_norm.inc"
 #include "numerics/isa/convolution.inc"
+#include "numerics/isa/lstm.inc"
 #include "numerics/isa/optimizers.inc"
 
 constexpr Routines kRoutines = {
@@ -261,6 +266,7 @@ constexpr Routines kRoutines = {
     .subtract = SubtractArrays,
     .times = MultiplyArrays,
     .scale = Scale,
+    .divide = Divide,
     .add_scaled = AddScaled,
     .clamp = Clamp,
     .clamp_backward = ClampBackward,
@@ -290,6 +296,9 @@ constexpr Routines kRoutines = {
     .norm = Norm,
     .norm_gradient_sums = NormGradientSums,
     .norm_backward = NormBackward,
+    .lstm_cell = LstmStep,
+    .lstm_cell_backward = LstmStepBackward,
+    .philox = PhiloxBlocks,
     .linked_products = LinkedProducts,
     .winograd = kWinograd,
 };

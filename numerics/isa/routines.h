@@ -68,6 +68,14 @@ struct NormRow {
   Bounds bounds;
 };
 
+// One example's step of an LSTM. The gates are four runs: input, forget, candidate and output.
+struct LstmCell {
+  float* gates;
+  const float* old_state;
+  float* state;
+  float* squashed;  // tanh of the state.
+};
+
 // The offsets of two runs of floats that are multiplied.
 struct Link {
   int32_t a;
@@ -97,6 +105,7 @@ struct Routines {
   void (*subtract)(int64_t n, const float* a, const float* b, float* out);
   void (*times)(int64_t n, const float* a, const float* b, float* out);
   void (*scale)(int64_t n, float factor, const float* x, float* out);
+  void (*divide)(int64_t n, float divisor, const float* x, float* out);
   // out += factor x, fused.
   void (*add_scaled)(int64_t n, float factor, const float* x, float* out);
   void (*clamp)(int64_t n, Bounds bounds, const float* x, float* out);
@@ -142,6 +151,15 @@ struct Routines {
   // out = g scale + ((x - mean) stretch + offset)
   void (*norm_backward)(int64_t n, const NormRow& row, const float* stretch, const float* offset,
                         const float* grad, const float* x, float* out);
+
+  // Adds `inputs` to the gates, and leaves them activated.
+  void (*lstm_cell)(int64_t n, const LstmCell& cell, const float* inputs, float* out);
+  // The output's gradient is the sum of the first two. `grad_state` becomes that of the old state.
+  void (*lstm_cell_backward)(int64_t n, const LstmCell& cell, const float* grad,
+                             const float* later_grad, float* grad_state, float* grad_gates);
+
+  // The Philox blocks of the counters (first + i, item), for i below n.
+  void (*philox)(int64_t n, uint64_t first, uint64_t item, uint64_t key, uint32_t* words);
 
   // Run i of out is one FMA chain from zero over links starts[i] up to starts[i + 1], plus the bias
   // unless that is null.

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "numerics/elementary.h"
+#include "numerics/isa/philox.h"
 #include "numerics/isa/routines.h"
 
 namespace verbatim::numerics {
@@ -67,6 +68,8 @@ void Multiply(const Product& p) {
     }
   }
 }
+
+constexpr auto PhiloxBlocks = philox::Blocks;
 
 #include "numerics/isa/formulas.inc"
 

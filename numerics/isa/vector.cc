@@ -9,6 +9,7 @@
 
 #include "numerics/buffer.h"
 #include "numerics/elementary.h"
+#include "numerics/isa/philox.h"
 #include "numerics/isa/routines.h"
 
 // Only targets whose MulAdd is fused can match the reference. Highway always compiles the
@@ -85,7 +86,8 @@ HWY_INLINE HWY_FLATTEN std::array<float, kLogicalLanes> Fold(int64_t n, float in
 }
 
 #include "numerics/isa/vector_multiply.inc"
-// After Multiply, which it lists.
+#include "numerics/isa/vector_philox.inc"
+// After those, which it lists.
 #include "numerics/isa/formulas.inc"
 
 }  // namespace

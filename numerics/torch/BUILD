@@ -37,6 +37,7 @@ cc_library(
 cc_library(
     name = "portable_ops",
     srcs = [
+        "bag_ops.cc",
         "convolution_ops.cc",
         "copy_ops.cc",
         "defined_ops.cc",
@@ -44,6 +45,7 @@ cc_library(
         "function_ops.cc",
         "fused_batch_norm.cc",
         "index_ops.cc",
+        "indices.h",
         "layer_ops.cc",
         "loss_ops.cc",
         "pooling_ops.cc",
@@ -56,6 +58,7 @@ cc_library(
         ":dispatch",
         ":layout",
         "//numerics:attention",
+        "//numerics:bags",
         "//numerics:batch_norm",
         "//numerics:elementary",
         "//numerics:layer_norm",
@@ -70,6 +73,13 @@ cc_library(
     alwayslink = True,
 )
 
+cc_library(
+    name = "fused_lstm",
+    srcs = ["fused_lstm.cc"],
+    hdrs = ["fused_lstm.h"],
+    deps = [":dispatch", ":layout", "//numerics:lstm"],
+)
+
 cc_test(
     name = "portable_ops_test",
     srcs = [
@@ -81,6 +91,7 @@ cc_test(
     data = ["//docs:ops.md"],
     deps = [
         ":dispatch",
+        ":fused_lstm",
         ":portable_ops",
         "//numerics:buffer",
         "//numerics:runtime",

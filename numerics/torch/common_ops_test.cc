@@ -12,6 +12,8 @@
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/glu.h>
 #include <ATen/ops/group_norm.h>
+#include <ATen/ops/gru.h>
+#include <ATen/ops/lstm.h>
 #include <ATen/ops/hardsigmoid.h>
 #include <ATen/ops/hardswish.h>
 #include <ATen/ops/huber_loss.h>
@@ -45,6 +47,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "numerics/torch/fused_lstm.h"
 #include "numerics/torch/op_check.h"
 
 namespace verbatim::numerics {
@@ -213,12 +216,34 @@ TEST(CommonOps, Losses) {
 TEST(CommonOps, EmbeddingBags) {
   const at::Tensor ids = Indices({40}, 13);
   const at::Tensor starts = at::arange(5).div(2, "floor").mul(9);  // Some bags are empty.
+  const at::Tensor weights = Random({40});
   CheckEach(
       {
           CASE(std::get<0>(at::embedding_bag(x, ids, starts))),
           CASE(std::get<0>(at::embedding_bag(x, ids, starts, false, /*mode=*/1))),
+          CASE(std::get<0>(at::embedding_bag(x, ids, starts, false, 0, false, weights.to(x.dtype()),
+                                             /*include_last_offset=*/false))),
       },
       {Random({13, 19}), Random({1})}, 16);
+}
+
+TEST(CommonOps, RecurrentLayers) {
+  const auto stock = [](const Tensors& t) {
+    const at::Tensor zeros = t[0].new_zeros({1, t[0].size(1), t[2].size(1)});
+    const at::TensorList weights = at::TensorList(t).slice(1);
+    return weights[0].size(0) == 4 * t[2].size(1)
+               ? std::get<0>(at::lstm(t[0], {zeros, zeros}, weights, true, 1, 0, true, false, false))
+               : std::get<0>(at::gru(t[0], zeros, weights, true, 1, 0, true, false, false));
+  };
+  const auto tensors = [](int64_t steps, int64_t gates) {
+    return Tensors{Random({steps, 13, 5}), Random({gates * 11, 5}, 0.5),
+                   Random({gates * 11, 11}, 0.5), Random({gates * 11}), Random({gates * 11})};
+  };
+  for (const int64_t gates : {3, 4}) Check(stock, tensors(9, gates), 32);
+  for (const int64_t steps : {1, 9}) {
+    Check([](const Tensors& t) { return FusedLstm(t[0], {t[1], t[2], t[3], t[4]}); },
+          tensors(steps, 4), 32);
+  }
 }
 
 TEST(CommonOps, TopKTakesTheFirstOfEquals) {

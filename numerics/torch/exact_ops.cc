@@ -85,6 +85,22 @@ void ElementwiseSum(OpCall& call) {
   Elementwise<kRoutine, kInPlace>(call);
 }
 
+// Likewise an array and a number.
+template <auto kRoutine, bool kInPlace>
+void WithNumber(OpCall& call) {
+  const at::Tensor& x = call.Tensor(0);
+  if (x.scalar_type() != at::kFloat || x.layout() != at::kStrided || !x.is_contiguous()) {
+    Arithmetic(call);
+    return;
+  }
+  const at::Tensor out = kInPlace ? x : x.new_empty_strided(x.sizes(), x.strides());
+  const auto number = static_cast<float>(call.Number(1));
+  ParallelRanges(x.numel(), 1, [&](int64_t begin, int64_t end) {
+    (ActiveRoutines().*kRoutine)(end - begin, number, Data(x) + begin, Data(out) + begin);
+  });
+  call.Return({out});
+}
+
 const bool kViews = RegisterPortableOps({"_reshape_alias",
                                          "_unsafe_view",
                                          "alias",
@@ -173,7 +189,7 @@ const bool kIntegers = RegisterPortableOps(
 
 // cumsum adds one by one, in double.
 const bool kRoundedOnce =
-    RegisterPortableOps({"abs", "ceil", "cumsum", "div.Scalar", "div.Tensor", "floor", "mul.Scalar",
+    RegisterPortableOps({"abs", "ceil", "cumsum", "div.Tensor", "floor",
                          "neg", "reciprocal", "round", "sgn", "sign"},
                         Arithmetic);
 
@@ -186,6 +202,9 @@ const bool kOthers = RegisterPortableOps({
     {"arange", Range<1>},
     {"arange.start", Range<2>},
     {"arange.start_step", Range<3>},
+    {"div.Scalar", WithNumber<&Routines::divide, false>},
+    {"div_.Scalar", WithNumber<&Routines::divide, true>},
+    {"mul.Scalar", WithNumber<&Routines::scale, false>},
     {"mul.Tensor", Elementwise<&Routines::times, false>},
     {"mul_.Tensor", Elementwise<&Routines::times, true>},
     {"sub.Tensor", ElementwiseSum<&Routines::subtract, false>},

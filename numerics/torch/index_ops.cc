@@ -2,12 +2,8 @@
 // the order of the indices.
 #include <ATen/core/List.h>
 #include <ATen/ops/arange.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/embedding.h>
-#include <ATen/ops/embedding_backward.h>
 #include <ATen/ops/reflection_pad1d.h>
 #include <ATen/ops/reflection_pad2d.h>
-#include <ATen/ops/repeat_interleave.h>
 #include <ATen/ops/replication_pad1d.h>
 #include <ATen/ops/replication_pad2d.h>
 #include <ATen/ops/upsample_nearest2d.h>
@@ -15,39 +11,17 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 #include <tuple>
 #include <vector>
 
 #include "numerics/isa/routines.h"
 #include "numerics/parallel.h"
+#include "numerics/torch/indices.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 
 namespace verbatim::numerics {
 namespace {
-
-// Indices, each checked to lie below a bound.
-class Indices {
- public:
-  Indices(const at::Tensor& tensor, int64_t bound) {
-    TORCH_CHECK(tensor.scalar_type() == at::kLong || tensor.scalar_type() == at::kInt,
-                "indices must be integers");
-    owner_ = tensor.to(at::kLong).contiguous();
-    values_ = {owner_.data_ptr<int64_t>(), static_cast<size_t>(owner_.numel())};
-    for (const int64_t index : values_) {
-      TORCH_CHECK(index >= 0 && index < bound, "index ", index, " is not one of the ", bound,
-                  " rows");
-    }
-  }
-
-  int64_t size() const { return std::ssize(values_); }
-  int64_t operator[](int64_t i) const { return values_[i]; }
-
- private:
-  at::Tensor owner_;
-  std::span<const int64_t> values_;
-};
 
 bool HasPlainRows(const at::Tensor& table) {
   return table.scalar_type() == at::kFloat && table.dim() == 2 && table.is_contiguous();
@@ -55,7 +29,7 @@ bool HasPlainRows(const at::Tensor& table) {
 
 at::Tensor GatherRows(const at::Tensor& table, const at::Tensor& index_tensor) {
   constexpr int64_t kRowsAhead = 4;  // Rows far apart defeat the processor's own prefetching.
-  const Indices indices(index_tensor, table.size(0));
+  const CheckedIndices indices(index_tensor, table.size(0));
   const int64_t width = table.size(1);
   at::Tensor out = table.new_empty({indices.size(), width});
   const float* rows = Data(table);
@@ -87,7 +61,7 @@ void IndexSelect(OpCall& call) {
 // Adds row i of `terms` to row indices[i] of the contiguous `sums`, unless that is `skipped`.
 void AddRows(const at::Tensor& terms, const at::Tensor& index_tensor, const at::Tensor& sums,
              int64_t skipped = -1) {
-  const Indices indices(index_tensor, sums.size(0));
+  const CheckedIndices indices(index_tensor, sums.size(0));
   if (sums.numel() == 0) return;
   const int64_t width = sums.numel() / sums.size(0);
   TORCH_CHECK(terms.numel() == indices.size() * width, "terms of shape ", terms.sizes(),
@@ -178,32 +152,6 @@ void TopK(OpCall& call) {
                indices.narrow(dim, 0, call.Int(1)).contiguous()});
 }
 
-constexpr int64_t kMeanOfBag = 1;
-
-void EmbeddingBag(OpCall& call) {
-  if (call.Int(4) > kMeanOfBag || call.Int(8) >= 0) call.Refuse("with maxima or a padding index");
-  const at::Tensor& table = call.Floats(0);
-  const at::Tensor& ids = call.Tensor(1);
-  at::Tensor starts = call.Tensor(2).to(at::kLong);
-  if (!call.Bool(7)) starts = at::cat({starts, starts.new_full({1}, ids.numel())});
-  const at::Tensor sizes = starts.slice(0, 1).sub(starts.slice(0, 0, -1));
-  const at::Tensor bags = at::repeat_interleave(sizes);
-  at::Tensor rows = at::embedding(table, ids);
-  if (call.Has(6)) rows = rows.mul(call.Floats(6).unsqueeze(1));
-  at::Tensor out = table.new_zeros({sizes.numel(), table.size(1)}).index_add(0, bags, rows);
-  if (call.Int(4) == kMeanOfBag) out = out.div(sizes.clamp_min(1).unsqueeze(1));
-  call.Return({out, bags, sizes, sizes.new_empty({0})});
-}
-
-void EmbeddingBagBackward(OpCall& call) {
-  at::Tensor grad = call.Floats(0);
-  if (call.Int(8) == kMeanOfBag) grad = grad.div(call.Tensor(4).clamp_min(1).unsqueeze(1));
-  grad = grad.index_select(0, call.Tensor(3));
-  if (call.Has(10)) grad = grad.mul(call.Floats(10).unsqueeze(1));
-  call.Return(
-      {at::embedding_backward(grad, call.Tensor(1), call.Int(6), -1, call.Bool(7), call.Bool(9))});
-}
-
 const bool kKernels = RegisterPortableOps({
     {"_index_put_impl", IndexPut},
     {"embedding", Embedding},
@@ -220,12 +168,6 @@ const bool kKernels = RegisterPortableOps({
     {"sort.stable", Sort<2>},
     {"topk", TopK},
     {"upsample_nearest2d_backward", UpsampleBackward},
-});
-
-const bool kDefinitions = RegisterDefinedOps({
-    {"_embedding_bag", EmbeddingBag},
-    {"_embedding_bag_backward", EmbeddingBagBackward},
-    {"_embedding_bag_forward_only", EmbeddingBag},
 });
 
 }  // namespace

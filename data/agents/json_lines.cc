@@ -1,0 +1,37 @@
+#include "data/agents/json_lines.h"
+
+#include "base/status.h"
+#include "data/text_lines.h"
+#include "google/protobuf/json/json.h"
+
+namespace verbatim {
+
+absl::Status ForEachObject(const SourceBytes& file,
+                           absl::FunctionRef<absl::Status(const Json&)> visit) {
+  return ForEachLine(file, [&](std::string_view line) {
+    Json json;
+    if (google::protobuf::json::JsonStringToMessage(line, json.mutable_struct_value()).ok()) {
+      return visit(json);
+    }
+    return BadInput("this is no whole JSON object, or is nested too deeply; write one to a line");
+  });
+}
+
+const Json& ValueAt(const Json& object, std::string_view key) {
+  const auto& fields = object.struct_value().fields();
+  const auto found = fields.find(key);
+  return found == fields.end() ? Json::default_instance() : found->second;
+}
+
+const Json& FirstItem(const Json& list) {
+  const auto& items = list.list_value().values();
+  return items.empty() ? Json::default_instance() : items[0];
+}
+
+absl::StatusOr<std::string> TextAt(const Json& object, std::string_view key) {
+  const Json& value = ValueAt(object, key);
+  if (value.has_string_value()) return AsAscii(value.string_value());
+  return BadInput("the key \"", key, "\" is missing or holds no string");
+}
+
+}  // namespace verbatim

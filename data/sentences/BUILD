@@ -1,0 +1,28 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//data:reader.bzl", "data_reader")
+
+package(default_visibility = ["//:above_data"])
+
+cc_library(
+    name = "words",
+    srcs = ["words.cc"],
+    hdrs = ["words.h"],
+    deps = ["//base:status", "//data:splits", "//data:string_table"],
+)
+
+data_reader(
+    name = "sentences",
+    proto_deps = ["//data/table:table_proto"],
+    deps = [":words", "//data:unpack", "//data/table:cell", "//data/table:sheet"],
+)
+
+data_reader(
+    name = "generated_sentences",
+    deps = [":words", "//numerics:random"],
+)
+
+cc_test(
+    name = "sentences_test",
+    srcs = ["sentences_test.cc"],
+    deps = [":sentences", "//data:test_support", "//third_party:gtest"],
+)

@@ -1,0 +1,81 @@
+// The reader of labelled sentences in tables.
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "base/registry.h"
+#include "base/status.h"
+#include "data/sentences/sentences.pb.h"
+#include "data/sentences/words.h"
+#include "data/table/cell.h"
+#include "data/table/sheet.h"
+#include "data/unpack.h"
+
+namespace verbatim {
+namespace {
+
+constexpr size_t kMostClasses = 65'536;
+
+// Each class's name, under its spelling in lower case.
+using Classes = std::map<std::string, std::string>;
+
+absl::Status NoteClass(const std::string& name, bool training, Classes& classes) {
+  if (name.empty()) return BadInput(" is empty; give the sentence a class or remove it");
+  const std::string key = absl::AsciiStrToLower(name);
+  if (!training && !classes.contains(key)) {
+    return BadInput(" has ", tables::Quoted(name), ", which no training row has; check it");
+  }
+  if (const std::string& first = classes.emplace(key, name).first->second; first != name) {
+    return BadInput(" has ", tables::Quoted(name), " beside ", tables::Quoted(first),
+                    "; use one spelling");
+  }
+  if (classes.size() > kMostClasses) return BadInput(" has over ", kMostClasses, " classes");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<StringTable> ReadRows(const SourceBytes& file, const Sentences& config,
+                                     Classes& classes) {
+  const bool training = classes.empty();
+  const std::vector names = {std::string(config.text()), std::string(config.label())};
+  VERBATIM_ASSIGN_OR_RETURN(auto sheet, tables::Sheet::Open({&file, 1}, config.dialect(), names));
+  VERBATIM_ASSIGN_OR_RETURN(tables::SheetColumn* const texts, sheet.Find(names[0]));
+  VERBATIM_ASSIGN_OR_RETURN(tables::SheetColumn* const labels, sheet.Find(names[1]));
+  if (texts == labels) return BadInput("data.sentences.text and label name the same column");
+  VERBATIM_RETURN_IF_ERROR(sheet.ReadRows(std::vector{texts, labels}));
+  StringTable rows;
+  for (int64_t row = 0; row < sheet.rows(); ++row) {
+    const std::string label = tables::CategoryText(labels->cells[row], '.');
+    if (const absl::Status status = NoteClass(label, training, classes); !status.ok()) {
+      return BadInput(sheet.Place(*labels, row), status.message());
+    }
+    rows.push_back({std::string(texts->cells[row]), label});
+  }
+  return rows;
+}
+
+absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> source) {
+  const Sentences& config = data.GetExtension(sentences);
+  const std::array<std::string_view, 2> names = {config.train_file(), config.validation_file()};
+  VERBATIM_ASSIGN_OR_RETURN(const std::vector<SourceBytes> files, FindFiles(source, names));
+  Classes classes;
+  VERBATIM_ASSIGN_OR_RETURN(const StringTable train, ReadRows(files[0], config, classes));
+  VERBATIM_ASSIGN_OR_RETURN(const StringTable validation, ReadRows(files[1], config, classes));
+  return SentenceRecords(train, validation);
+}
+
+absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
+                                              uint64_t /*split_seed*/) {
+  const Sentences& config = data.GetExtension(sentences);
+  return OpenSentences(records, {config.context(), config.vocabulary(), config.train_rows()});
+}
+
+const bool kRegistered = Registry<Reader>::Add("verbatim.sentences", {Decode, Open});
+
+}  // namespace
+}  // namespace verbatim

@@ -1,0 +1,30 @@
+// Labelled sentences as word numbers. Words are set apart by white space, and A to Z count as a to
+// z. An example is CLS (1), its words, SEP (2) and then PAD (0). A word outside the vocabulary is
+// UNK (3). From 4 come the commonest words of all training rows, equals in order of appearance.
+#ifndef VERBATIM_DATA_SENTENCES_WORDS_H_
+#define VERBATIM_DATA_SENTENCES_WORDS_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "data/dataset.h"
+#include "data/string_table.h"
+
+namespace verbatim {
+
+// A row is a sentence and the name of its class.
+Arrays SentenceRecords(const StringTable& train, const StringTable& validation);
+
+struct WordOptions {
+  int64_t context = 0;     // With CLS and SEP; longer sentences are cut.
+  int64_t vocabulary = 0;  // Without the four marks.
+  int64_t train_rows = 0;  // Only the first so many are trained on; 0 means all.
+};
+
+absl::StatusOr<std::unique_ptr<Dataset>> OpenSentences(const Arrays& records,
+                                                       const WordOptions& options);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_DATA_SENTENCES_WORDS_H_

@@ -1,0 +1,28 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//data:reader.bzl", "data_reader")
+
+package(default_visibility = ["//:above_data"])
+
+cc_library(
+    name = "windows",
+    srcs = ["windows.cc"],
+    hdrs = ["windows.h"],
+    deps = ["//base:status", "//data:splits", "//data:standardize"],
+)
+
+data_reader(
+    name = "time_series",
+    proto_deps = ["//data/table:table_proto"],
+    deps = [":windows", "//data/table:cell", "//data/table:sheet"],
+)
+
+data_reader(
+    name = "generated_series",
+    deps = [":windows", "//numerics:elementary", "//numerics:random"],
+)
+
+cc_test(
+    name = "series_test",
+    srcs = ["series_test.cc"],
+    deps = [":time_series", "//data:test_support", "//third_party:gtest"],
+)

@@ -1,0 +1,36 @@
+#ifndef VERBATIM_NUMERICS_TORCH_INDICES_H_
+#define VERBATIM_NUMERICS_TORCH_INDICES_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+#include <span>
+
+namespace verbatim::numerics {
+
+// Indices, each checked to lie below a bound.
+class CheckedIndices {
+ public:
+  CheckedIndices(const at::Tensor& tensor, int64_t bound) {
+    TORCH_CHECK(tensor.scalar_type() == at::kLong || tensor.scalar_type() == at::kInt,
+                "indices must be integers");
+    owner_ = tensor.to(at::kLong).contiguous();
+    values_ = {owner_.data_ptr<int64_t>(), static_cast<size_t>(owner_.numel())};
+    for (const int64_t index : values_) {
+      TORCH_CHECK(index >= 0 && index < bound, "index ", index, " is not one of the ", bound,
+                  " rows");
+    }
+  }
+
+  int64_t size() const { return std::ssize(values_); }
+  int64_t operator[](int64_t i) const { return values_[i]; }
+  std::span<const int64_t> values() const { return values_; }
+
+ private:
+  at::Tensor owner_;
+  std::span<const int64_t> values_;
+};
+
+}  // namespace verbatim::numerics
+
+#endif  // VERBATIM_NUMERICS_TORCH_INDICES_H_
