@@ -45,12 +45,18 @@ cc_library(
 
 data_reader(
     name = "text",
-    deps = [":character_windows", ":unicode"],
+    deps = [
+        ":character_windows",
+        ":unicode",
+    ],
 )
 
 data_reader(
     name = "generated_text",
-    deps = [":character_windows", "//numerics:random"],
+    deps = [
+        ":character_windows",
+        "//numerics:random",
+    ],
 )
 
 cc_test(
@@ -110,23 +116,36 @@ cc_library(
 data_reader(
     name = "idx",
     proto_deps = [":augmentation_proto"],
-    deps = [":images", ":unpack"],
+    deps = [
+        ":images",
+        ":unpack",
+    ],
 )
 
 data_reader(
     name = "generated_images",
     proto_deps = [":augmentation_proto"],
-    deps = [":images", "//numerics:elementary", "//numerics:random"],
+    deps = [
+        ":images",
+        "//numerics:elementary",
+        "//numerics:random",
+    ],
 )
 
 data_reader(
     name = "movielens",
-    deps = [":ratings", ":unpack"],
+    deps = [
+        ":ratings",
+        ":unpack",
+    ],
 )
 
 data_reader(
     name = "generated_ratings",
-    deps = [":ratings", "//numerics:random"],
+    deps = [
+        ":ratings",
+        "//numerics:random",
+    ],
 )
 
 cc_test(
@@ -219,7 +238,11 @@ cc_library(
 data_reader(
     name = "cifar",
     proto_deps = [":augmentation_proto"],
-    deps = [":images", ":unpack", "//base:sha256"],
+    deps = [
+        ":images",
+        ":unpack",
+        "//base:sha256",
+    ],
 )
 
 cc_library(
@@ -244,12 +267,22 @@ cc_library(
 
 data_reader(
     name = "speech_commands",
-    deps = [":spectrograms", ":unpack", ":wav", "//base:sha256", "//numerics:random"],
+    deps = [
+        ":spectrograms",
+        ":unpack",
+        ":wav",
+        "//base:sha256",
+        "//numerics:random",
+    ],
 )
 
 data_reader(
     name = "generated_speech",
-    deps = [":spectrograms", "//numerics:elementary", "//numerics:random"],
+    deps = [
+        ":spectrograms",
+        "//numerics:elementary",
+        "//numerics:random",
+    ],
 )
 
 cc_library(
@@ -297,7 +330,12 @@ cc_library(
 data_reader(
     name = "image_folder",
     proto_deps = [":augmentation_proto"],
-    deps = [":images", ":picture", "//base:sha256", "//numerics:parallel"],
+    deps = [
+        ":images",
+        ":picture",
+        "//base:sha256",
+        "//numerics:parallel",
+    ],
 )
 
 cc_library(
@@ -314,28 +352,44 @@ cc_library(
 data_reader(
     name = "numpy",
     proto_deps = [":augmentation_proto"],
-    deps = [":images", ":npy", "//data/table:records", "//data/table:table_dataset"],
+    deps = [
+        ":images",
+        ":npy",
+        "//data/table:records",
+        "//data/table:table_dataset",
+    ],
 )
 
 cc_library(
     name = "character_tokenizer",
     srcs = ["character_tokenizer.cc"],
     hdrs = ["character_tokenizer.h"],
-    deps = [":dataset", ":unicode", "//base:status"],
+    deps = [
+        ":dataset",
+        ":unicode",
+        "//base:status",
+    ],
 )
 
 cc_library(
     name = "text_lines",
     srcs = ["text_lines.cc"],
     hdrs = ["text_lines.h"],
-    deps = [":dataset", ":unicode", "//base:status"],
+    deps = [
+        ":dataset",
+        ":unicode",
+        "//base:status",
+    ],
 )
 
 cc_library(
     name = "string_table",
     srcs = ["string_table.cc"],
     hdrs = ["string_table.h"],
-    deps = [":dataset", "//base:status"],
+    deps = [
+        ":dataset",
+        "//base:status",
+    ],
 )
 
 cc_library(

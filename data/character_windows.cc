@@ -119,7 +119,8 @@ absl::StatusOr<std::unique_ptr<Dataset>> OpenCharacterWindows(const Arrays& reco
   }
   if (own != nullptr) {
     const std::span<const int64_t> characters = own->values<int64_t>();
-    return Cut<uint16_t>(*text, CharacterTokenizer({characters.begin(), characters.end()}), context, lengths);
+    return Cut<uint16_t>(*text, CharacterTokenizer({characters.begin(), characters.end()}), context,
+                         lengths);
   }
   return Cut<uint8_t>(*text, CharacterTokenizer::Ascii(), context, lengths);
 }

@@ -254,14 +254,22 @@ cc_library(
 cc_library(
     name = "retriever",
     hdrs = ["retriever.h"],
-    deps = [":sparse_product", "//third_party:libtorch"],
+    deps = [
+        ":sparse_product",
+        "//third_party:libtorch",
+    ],
 )
 
 cc_library(
     name = "gpt_block",
     srcs = ["gpt_block.cc"],
     hdrs = ["gpt_block.h"],
-    deps = [":landmarks", ":layer_list", ":self_attention", "//third_party:libtorch"],
+    deps = [
+        ":landmarks",
+        ":layer_list",
+        ":self_attention",
+        "//third_party:libtorch",
+    ],
 )
 
 cc_library(
@@ -269,30 +277,56 @@ cc_library(
     srcs = ["episodes.cc"],
     hdrs = ["episodes.h"],
     features = ["-libtorch_headers"],
-    deps = ["//data:simulator", "//third_party:abseil"],
+    deps = [
+        "//data:simulator",
+        "//third_party:abseil",
+    ],
 )
 
 model_family(
     name = "gcn",
-    deps = [":classifier", ":layer_list", ":sparse_product", "//data:graph"],
+    deps = [
+        ":classifier",
+        ":layer_list",
+        ":sparse_product",
+        "//data:graph",
+    ],
 )
 
 model_family(
     name = "lstm",
-    deps = [":layer_list", "//numerics/torch:fused_lstm"],
+    deps = [
+        ":layer_list",
+        "//numerics/torch:fused_lstm",
+    ],
 )
 
 model_family(
     name = "bert",
-    deps = [":classifier", ":layer_list", ":self_attention"],
+    deps = [
+        ":classifier",
+        ":layer_list",
+        ":self_attention",
+    ],
 )
 
 model_family(
     name = "reinforce",
-    deps = [":episodes", ":layer_list", ":perceptron"],
+    deps = [
+        ":episodes",
+        ":layer_list",
+        ":perceptron",
+    ],
 )
 
 model_family(
     name = "agent",
-    deps = [":gpt_block", ":language_model", ":layer_list", ":retriever", ":self_attention", "//data:passages"],
+    deps = [
+        ":gpt_block",
+        ":language_model",
+        ":layer_list",
+        ":retriever",
+        ":self_attention",
+        "//data:passages",
+    ],
 )

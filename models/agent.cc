@@ -81,7 +81,9 @@ class AgentNetwork : public Network {
   }
 
   Metrics Summarize(const Tally& tally) const override {
-    const auto by_token = [&](const char* name) { return tally.Total(name) / tally.Total("tokens"); };
+    const auto by_token = [&](const char* name) {
+      return tally.Total(name) / tally.Total("tokens");
+    };
     Metrics metrics = {{"loss", by_token("loss")}};
     if (action_head_ || retriever_) {
       metrics.emplace_back("accuracy", tally.Total("firsts") / tally.Total("examples"));
@@ -98,7 +100,8 @@ class AgentNetwork : public Network {
   Batch Predict(const Batch& batch) override {
     const Outcome outcome = Pass(batch, RightPassages(batch));
     Batch columns = {{"loss", NextTokenLosses(outcome.scores, batch.at("targets"))}};
-    if (outcome.choices.defined()) columns["prediction"] = Offered(batch, outcome.choices).argmax(1);
+    if (outcome.choices.defined())
+      columns["prediction"] = Offered(batch, outcome.choices).argmax(1);
     if (retriever_) columns["passage"] = Answers(batch);
     return columns;
   }
@@ -106,7 +109,8 @@ class AgentNetwork : public Network {
   // In round 0, and without a passage.
   at::Tensor NextTokenScores(const at::Tensor& tokens) override {
     const at::Tensor zeros = tokens.new_zeros({tokens.size(0)});
-    return head_(States(tokens, zeros, retriever_ ? at::zeros_like(PassagesAt(zeros)) : at::Tensor()));
+    return head_(
+        States(tokens, zeros, retriever_ ? at::zeros_like(PassagesAt(zeros)) : at::Tensor()));
   }
 
  private:
@@ -148,7 +152,8 @@ class AgentNetwork : public Network {
   }
 
   // The last states of the tokens, which follow the passages if there are any.
-  at::Tensor States(const at::Tensor& tokens, const at::Tensor& rounds, const at::Tensor& passages) {
+  at::Tensor States(const at::Tensor& tokens, const at::Tensor& rounds,
+                    const at::Tensor& passages) {
     const at::Tensor all = passages.defined() ? at::cat({passages, tokens}, 1) : tokens;
     at::Tensor x = tokens_(all) + positions_(at::arange(all.size(1), all.options()));
     if (rounds_) x = x + rounds_(rounds).unsqueeze(1);
@@ -167,7 +172,8 @@ class AgentNetwork : public Network {
       outcome.choices = action_head_((states * counted.unsqueeze(2)).sum(1) / lengths.unsqueeze(1));
     } else if (retriever_) {
       // Training must not meet the passages of the other splits, not even as wrong ones.
-      const at::Tensor known = is_training() ? AllPassages().slice(0, 0, passages_.trained) : AllPassages();
+      const at::Tensor known =
+          is_training() ? AllPassages().slice(0, 0, passages_.trained) : AllPassages();
       outcome.choices =
           retriever_->Cosines(batch.at("queries"), known) * config_.retriever().sharpness();
     } else {
@@ -198,12 +204,14 @@ absl::StatusOr<std::shared_ptr<Network>> Create(const Model& model, const DataSh
     return BadInput("model.agent.round_embedding needs texts that come in rounds; remove it");
   }
   if (config.action_head() && (data.classes == 0 || config.has_retriever())) {
-    return BadInput("model.agent.action_head needs texts with classes, and no retriever; remove it");
+    return BadInput(
+        "model.agent.action_head needs texts with classes, and no retriever; remove it");
   }
   if (config.has_retriever()) {
     const std::optional<Passages> passages = Passages::From(data.shared);
     if (!passages) return BadInput("model.agent.retriever needs texts with passages; remove it");
-    if (const int64_t needed = passages->tokens.shape[1] + data.context; config.positions() < needed) {
+    if (const int64_t needed = passages->tokens.shape[1] + data.context;
+        config.positions() < needed) {
       return BadInput("model.agent.positions is ", config.positions(), " but the data's context ",
                       "after a passage takes ", needed);
     }

@@ -3,6 +3,7 @@
 #define VERBATIM_MODELS_EPISODES_H_
 
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,8 @@
 namespace verbatim {
 
 struct Episode {
+  double TotalReward() const { return std::accumulate(rewards.begin(), rewards.end(), 0.0); }
+
   std::vector<double> states;  // Before each step, end to end.
   std::vector<int64_t> actions;
   std::vector<double> rewards;

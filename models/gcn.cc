@@ -1,5 +1,5 @@
-// A graph convolutional network (Kipf and Welling, 2017). Every pass covers the whole graph, and the
-// batch says which nodes count.
+// A graph convolutional network (Kipf and Welling, 2017). Every pass covers the whole graph, and
+// the batch says which nodes count.
 #include <torch/nn/init.h>
 #include <torch/nn/modules/linear.h>
 

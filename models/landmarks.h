@@ -51,8 +51,9 @@ inline at::Tensor LandmarkAttention(const std::array<at::Tensor, 3>& qkv, int64_
   for (size_t own = 0; own < queries.size(); ++own) {
     const auto scores_of = [&](const at::Tensor& some) { return queries[own].matmul(some.mT()); };
     const at::Tensor own_keys = keys[own].slice(2, 0, block);
-    const at::Tensor later = at::ones({queries[own].size(2), own_keys.size(2)},
-                                      own_keys.options().dtype(at::kBool)).triu(1);
+    const at::Tensor later =
+        at::ones({queries[own].size(2), own_keys.size(2)}, own_keys.options().dtype(at::kBool))
+            .triu(1);
     at::Tensor scores =
         scores_of(own_keys).masked_fill(later, -std::numeric_limits<double>::infinity());
     if (own > 0) {

@@ -85,7 +85,8 @@ class Block : public nn::Module {
   }
 
   at::Tensor Forward(at::Tensor x) {
-    x = x + attention_out_(JoinHeads(CausalAttention(SplitHeads(qkv_(attention_norm_(x)), heads_))));
+    x = x +
+        attention_out_(JoinHeads(CausalAttention(SplitHeads(qkv_(attention_norm_(x)), heads_))));
     return x + mixture_->Forward(mixture_norm_(x).flatten(0, 1)).view_as(x);
   }
 

@@ -31,10 +31,6 @@ at::Tensor Copy(std::span<const T> values, const at::TensorOptions& options) {
       .to(options, /*non_blocking=*/false, /*copy=*/true);
 }
 
-double TotalReward(const Episode& episode) {
-  return std::accumulate(episode.rewards.begin(), episode.rewards.end(), 0.0);
-}
-
 class ReinforceNetwork : public Network {
  public:
   ReinforceNetwork(Reinforce config, std::shared_ptr<const Simulator> simulator)
@@ -47,7 +43,7 @@ class ReinforceNetwork : public Network {
   Loss TrainingLoss(const Batch& batch) override {
     const std::vector<Episode> episodes = PlayEpisodes(batch);
     double rewards = 0;
-    for (const Episode& episode : episodes) rewards += TotalReward(episode);
+    for (const Episode& episode : episodes) rewards += episode.TotalReward();
     recent_rewards_[std::max<int64_t>(step() - 1, 0) % config_.recent_steps()].fill_(
         rewards / static_cast<double>(episodes.size()));
     return {LossOf(episodes), std::ssize(episodes)};
@@ -56,7 +52,7 @@ class ReinforceNetwork : public Network {
   void Evaluate(const Batch& batch, Tally& tally) override {
     const std::vector<Episode> episodes = PlayEpisodes(batch);
     tally.Add("loss", LossOf(episodes).item<double>());
-    for (const Episode& episode : episodes) tally.Add("rewards", TotalReward(episode));
+    for (const Episode& episode : episodes) tally.Add("rewards", episode.TotalReward());
   }
 
   Metrics Summarize(const Tally& tally) const override {
@@ -71,7 +67,7 @@ class ReinforceNetwork : public Network {
 
   Batch Predict(const Batch& batch) override {
     std::vector<double> rewards;
-    for (const Episode& episode : PlayEpisodes(batch)) rewards.push_back(TotalReward(episode));
+    for (const Episode& episode : PlayEpisodes(batch)) rewards.push_back(episode.TotalReward());
     return {{"reward", Copy<double>(rewards, at::kFloat)}};
   }
 

@@ -29,7 +29,8 @@ class Retriever : public torch::nn::Module {
     const int64_t runs = tokens.size(1) - run_length_ + 1;
     at::Tensor hashes = tokens.narrow(1, 0, runs);
     for (int64_t i = 1; i < run_length_; ++i) hashes = (hashes * 31) + tokens.narrow(1, i, runs);
-    const at::Tensor whole = tokens.narrow(1, run_length_ - 1, runs).ne(0).to(table_->weight.dtype());
+    const at::Tensor whole =
+        tokens.narrow(1, run_length_ - 1, runs).ne(0).to(table_->weight.dtype());
     const SparseRows means = {at::arange(tokens.size(0) + 1, tokens.options()) * runs,
                               hashes.remainder(table_->weight.size(0)).flatten(),
                               (whole / whole.sum(1, /*keepdim=*/true).clamp_min(1)).flatten()};

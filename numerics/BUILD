@@ -130,10 +130,10 @@ cc_test(
     deps = [
         ":attention",
         ":bags",
-        ":lstm",
         ":batch_norm",
         ":buffer",
         ":layer_norm",
+        ":lstm",
         ":matmul",
         ":random",
         ":reduce",
@@ -183,12 +183,21 @@ cc_library(
     name = "lstm",
     srcs = ["lstm.cc"],
     hdrs = ["lstm.h"],
-    deps = [":buffer", ":matmul", ":parallel", ":strided_copy", "//numerics/isa:routines"],
+    deps = [
+        ":buffer",
+        ":matmul",
+        ":parallel",
+        ":strided_copy",
+        "//numerics/isa:routines",
+    ],
 )
 
 cc_library(
     name = "bags",
     srcs = ["bags.cc"],
     hdrs = ["bags.h"],
-    deps = [":parallel", "//numerics/isa:routines"],
+    deps = [
+        ":parallel",
+        "//numerics/isa:routines",
+    ],
 )

@@ -14,49 +14,83 @@ cc_library(
     name = "exercises",
     srcs = ["exercises.cc"],
     hdrs = ["exercises.h"],
-    deps = [":framing_proto", "//base:status", "//data:character_tokenizer", "//data:splits"],
+    deps = [
+        ":framing_proto",
+        "//base:status",
+        "//data:character_tokenizer",
+        "//data:splits",
+    ],
 )
 
 cc_library(
     name = "tasks",
     srcs = ["tasks.cc"],
     hdrs = ["tasks.h"],
-    deps = [":exercises", "//base:status", "//data:passages", "//data:string_table", "//numerics:random"],
+    deps = [
+        ":exercises",
+        "//base:status",
+        "//data:passages",
+        "//data:string_table",
+        "//numerics:random",
+    ],
 )
 
 cc_library(
     name = "json_lines",
     srcs = ["json_lines.cc"],
     hdrs = ["json_lines.h"],
-    deps = ["//base:status", "//data:text_lines", "//third_party:protobuf"],
+    deps = [
+        "//base:status",
+        "//data:text_lines",
+        "//third_party:protobuf",
+    ],
 )
 
 data_reader(
     name = "code_problems",
     proto_deps = [":framing_proto"],
-    deps = [":json_lines", ":tasks"],
+    deps = [
+        ":json_lines",
+        ":tasks",
+    ],
 )
 
 data_reader(
     name = "react_traces",
     proto_deps = [":framing_proto"],
-    deps = [":tasks", "//data:text_lines"],
+    deps = [
+        ":tasks",
+        "//data:text_lines",
+    ],
 )
 
 data_reader(
     name = "function_calls",
     proto_deps = [":framing_proto"],
-    deps = [":json_lines", ":tasks"],
+    deps = [
+        ":json_lines",
+        ":tasks",
+    ],
 )
 
 data_reader(
     name = "generated_agent_tasks",
     proto_deps = [":framing_proto"],
-    deps = [":tasks", "//numerics:random"],
+    deps = [
+        ":tasks",
+        "//numerics:random",
+    ],
 )
 
 cc_test(
     name = "agents_test",
     srcs = ["agents_test.cc"],
-    deps = [":code_problems", ":function_calls", ":react_traces", "//data:passages", "//data:test_support", "//third_party:gtest"],
+    deps = [
+        ":code_problems",
+        ":function_calls",
+        ":react_traces",
+        "//data:passages",
+        "//data:test_support",
+        "//third_party:gtest",
+    ],
 )

@@ -30,7 +30,8 @@ std::string Arguments(const Json& object) {
   std::map<std::string, std::string> arguments;
   for (const auto& [name, choices] : object.struct_value().fields()) {
     const Json& first = choices.has_list_value() ? FirstItem(choices) : choices;
-    if (!first.has_string_value() || !first.string_value().empty()) arguments[name] = Spelled(first);
+    if (!first.has_string_value() || !first.string_value().empty())
+      arguments[name] = Spelled(first);
   }
   return absl::StrJoin(arguments, ", ", absl::PairFormatter("="));
 }

@@ -54,9 +54,7 @@ struct Search {
 
 class PassageNumbers {
  public:
-  int64_t Of(const std::string& passage) {
-    return numbers_.emplace(passage, size()).first->second;
-  }
+  int64_t Of(const std::string& passage) { return numbers_.emplace(passage, size()).first->second; }
   int64_t size() const { return std::ssize(numbers_); }
 
   Array Tokens(int64_t length) const {
@@ -101,10 +99,11 @@ absl::StatusOr<std::unique_ptr<Dataset>> OpenSearches(std::vector<Search> search
   }
   Exercises exercises;
   for (size_t i = 0; i < keys.size(); ++i) {
-    Exercise& exercise = exercises.of(splits[i]).emplace_back(
-        Exercise{.text = searches[i].text, .label = numbers.Of(keys[i]), .query = searches[i].query});
+    Exercise& exercise = exercises.of(splits[i]).emplace_back(Exercise{
+        .text = searches[i].text, .label = numbers.Of(keys[i]), .query = searches[i].query});
     const auto offer = [&](int64_t passage) {
-      if (std::ssize(exercise.offered) < offered && std::ranges::count(exercise.offered, passage) == 0) {
+      if (std::ssize(exercise.offered) < offered &&
+          std::ranges::count(exercise.offered, passage) == 0) {
         exercise.offered.push_back(passage);
       }
     };
@@ -161,9 +160,10 @@ absl::StatusOr<std::unique_ptr<Dataset>> OpenNextActions(const Arrays& records,
     }
     absl::StrAppend(&text, "Think: ", step[kThought], "\nAct: ");
     text.erase(0, std::max<int64_t>(0, std::ssize(text) - framing.context() - 1));
-    exercises.of(splits[i]).push_back({text, std::min(round++, kRounds - 1), KindOf(step[kAction])});
-    absl::StrAppend(&text, step[kAction], "\nObs: ",
-                    step[kObservation].substr(0, framing.passage_length()), "\n");
+    exercises.of(splits[i]).push_back(
+        {text, std::min(round++, kRounds - 1), KindOf(step[kAction])});
+    absl::StrAppend(&text, step[kAction],
+                    "\nObs: ", step[kObservation].substr(0, framing.passage_length()), "\n");
   }
   return OpenExercises(std::move(exercises), {.context = framing.context(), .rounds = kRounds},
                        {kActions.begin(), kActions.end()});

@@ -7,21 +7,42 @@ cc_library(
     name = "nodes",
     srcs = ["nodes.cc"],
     hdrs = ["nodes.h"],
-    deps = ["//base:status", "//data:graph", "//data:splits", "//data:string_table", "//numerics:random"],
+    deps = [
+        "//base:status",
+        "//data:graph",
+        "//data:splits",
+        "//data:string_table",
+        "//numerics:random",
+    ],
 )
 
 data_reader(
     name = "citation_graph",
-    deps = [":nodes", "//data:splits", "//data:text_lines", "//data:unpack", "//data/table:cell", "//data/table:sheet"],
+    deps = [
+        ":nodes",
+        "//data:splits",
+        "//data:text_lines",
+        "//data:unpack",
+        "//data/table:cell",
+        "//data/table:sheet",
+    ],
 )
 
 data_reader(
     name = "generated_graph",
-    deps = [":nodes", "//numerics:random"],
+    deps = [
+        ":nodes",
+        "//numerics:random",
+    ],
 )
 
 cc_test(
     name = "graphs_test",
     srcs = ["graphs_test.cc"],
-    deps = [":citation_graph", "//data:graph", "//data:test_support", "//third_party:gtest"],
+    deps = [
+        ":citation_graph",
+        "//data:graph",
+        "//data:test_support",
+        "//third_party:gtest",
+    ],
 )

@@ -7,22 +7,38 @@ cc_library(
     name = "words",
     srcs = ["words.cc"],
     hdrs = ["words.h"],
-    deps = ["//base:status", "//data:splits", "//data:string_table"],
+    deps = [
+        "//base:status",
+        "//data:splits",
+        "//data:string_table",
+    ],
 )
 
 data_reader(
     name = "sentences",
     proto_deps = ["//data/table:table_proto"],
-    deps = [":words", "//data:unpack", "//data/table:cell", "//data/table:sheet"],
+    deps = [
+        ":words",
+        "//data:unpack",
+        "//data/table:cell",
+        "//data/table:sheet",
+    ],
 )
 
 data_reader(
     name = "generated_sentences",
-    deps = [":words", "//numerics:random"],
+    deps = [
+        ":words",
+        "//numerics:random",
+    ],
 )
 
 cc_test(
     name = "sentences_test",
     srcs = ["sentences_test.cc"],
-    deps = [":sentences", "//data:test_support", "//third_party:gtest"],
+    deps = [
+        ":sentences",
+        "//data:test_support",
+        "//third_party:gtest",
+    ],
 )

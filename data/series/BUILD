@@ -7,22 +7,38 @@ cc_library(
     name = "windows",
     srcs = ["windows.cc"],
     hdrs = ["windows.h"],
-    deps = ["//base:status", "//data:splits", "//data:standardize"],
+    deps = [
+        "//base:status",
+        "//data:splits",
+        "//data:standardize",
+    ],
 )
 
 data_reader(
     name = "time_series",
     proto_deps = ["//data/table:table_proto"],
-    deps = [":windows", "//data/table:cell", "//data/table:sheet"],
+    deps = [
+        ":windows",
+        "//data/table:cell",
+        "//data/table:sheet",
+    ],
 )
 
 data_reader(
     name = "generated_series",
-    deps = [":windows", "//numerics:elementary", "//numerics:random"],
+    deps = [
+        ":windows",
+        "//numerics:elementary",
+        "//numerics:random",
+    ],
 )
 
 cc_test(
     name = "series_test",
     srcs = ["series_test.cc"],
-    deps = [":time_series", "//data:test_support", "//third_party:gtest"],
+    deps = [
+        ":time_series",
+        "//data:test_support",
+        "//third_party:gtest",
+    ],
 )

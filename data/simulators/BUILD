@@ -5,11 +5,20 @@ package(default_visibility = ["//:above_data"])
 
 data_reader(
     name = "cartpole",
-    deps = ["//data:simulator", "//numerics:elementary", "//numerics:random"],
+    deps = [
+        "//data:simulator",
+        "//numerics:elementary",
+        "//numerics:random",
+    ],
 )
 
 cc_test(
     name = "cartpole_test",
     srcs = ["cartpole_test.cc"],
-    deps = [":cartpole", "//data:simulator", "//data:test_support", "//third_party:gtest"],
+    deps = [
+        ":cartpole",
+        "//data:simulator",
+        "//data:test_support",
+        "//third_party:gtest",
+    ],
 )

@@ -29,7 +29,8 @@ constexpr double kSeconds = 0.02;
 constexpr double kFarthest = 2.4;
 constexpr double kSteepest = 12 * std::numbers::pi / 180;
 
-// The state is the cart's place and speed, then the pole's angle and its rate. Action 1 pushes right.
+// The state is the cart's place and speed, then the pole's angle and its rate. Action 1 pushes
+// right.
 class Physics final : public Simulator {
  public:
   int64_t state_size() const override { return kStateSize; }

@@ -1,6 +1,6 @@
-// Every routine but the matrix product and Philox, written once over a value V: a float in scalar.cc and a
-// vector in vector.cc. Each includes this file inside its own namespace, after defining V, its IEEE
-// operations, kWidth, WholeVector, ForEach, Fold, Multiply and PhiloxBlocks.
+// Every routine but the matrix product and Philox, written once over a value V: a float in
+// scalar.cc and a vector in vector.cc. Each includes this file inside its own namespace, after
+// defining V, its IEEE operations, kWidth, WholeVector, ForEach, Fold, Multiply and PhiloxBlocks.
 
 template <typename... Rest>
 inline V Polynomial(V x, float constant, Rest... higher) {

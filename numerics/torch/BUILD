@@ -77,7 +77,11 @@ cc_library(
     name = "fused_lstm",
     srcs = ["fused_lstm.cc"],
     hdrs = ["fused_lstm.h"],
-    deps = [":dispatch", ":layout", "//numerics:lstm"],
+    deps = [
+        ":dispatch",
+        ":layout",
+        "//numerics:lstm",
+    ],
 )
 
 cc_test(

@@ -71,7 +71,8 @@ void EmbeddingBagBackward(OpCall& call) {
   if (call.Bool(9)) {  // A sparse gradient has a row for each entry.
     grad = grad.repeat_interleave(sizes, 0);
     if (call.Has(10)) grad = grad.mul(call.Floats(10).unsqueeze(1));
-    return call.Return({at::embedding_backward(grad, call.Tensor(1), call.Int(6), -1, false, true)});
+    return call.Return(
+        {at::embedding_backward(grad, call.Tensor(1), call.Int(6), -1, false, true)});
   }
   grad = Contiguous(grad);
   const at::Tensor sums = grad.new_empty({call.Int(6), grad.size(1)});

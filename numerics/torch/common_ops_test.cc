@@ -13,7 +13,6 @@
 #include <ATen/ops/glu.h>
 #include <ATen/ops/group_norm.h>
 #include <ATen/ops/gru.h>
-#include <ATen/ops/lstm.h>
 #include <ATen/ops/hardsigmoid.h>
 #include <ATen/ops/hardswish.h>
 #include <ATen/ops/huber_loss.h>
@@ -23,6 +22,7 @@
 #include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/linalg_vector_norm.h>
 #include <ATen/ops/log_sigmoid.h>
+#include <ATen/ops/lstm.h>
 #include <ATen/ops/mish.h>
 #include <ATen/ops/mse_loss.h>
 #include <ATen/ops/one_hot.h>
@@ -232,7 +232,8 @@ TEST(CommonOps, RecurrentLayers) {
     const at::Tensor zeros = t[0].new_zeros({1, t[0].size(1), t[2].size(1)});
     const at::TensorList weights = at::TensorList(t).slice(1);
     return weights[0].size(0) == 4 * t[2].size(1)
-               ? std::get<0>(at::lstm(t[0], {zeros, zeros}, weights, true, 1, 0, true, false, false))
+               ? std::get<0>(
+                     at::lstm(t[0], {zeros, zeros}, weights, true, 1, 0, true, false, false))
                : std::get<0>(at::gru(t[0], zeros, weights, true, 1, 0, true, false, false));
   };
   const auto tensors = [](int64_t steps, int64_t gates) {

@@ -188,10 +188,9 @@ const bool kIntegers = RegisterPortableOps(
     OnIntegers);
 
 // cumsum adds one by one, in double.
-const bool kRoundedOnce =
-    RegisterPortableOps({"abs", "ceil", "cumsum", "div.Tensor", "floor",
-                         "neg", "reciprocal", "round", "sgn", "sign"},
-                        Arithmetic);
+const bool kRoundedOnce = RegisterPortableOps(
+    {"abs", "ceil", "cumsum", "div.Tensor", "floor", "neg", "reciprocal", "round", "sgn", "sign"},
+    Arithmetic);
 
 const bool kSums =
     RegisterPortableOps({"add.Scalar", "rsub.Scalar", "rsub.Tensor", "sub.Scalar"}, WithoutAlpha);

@@ -46,7 +46,8 @@ class Steps : public torch::autograd::Function<Steps> {
     const KernelScope scope;
     const at::Tensor grad_inputs = saved[1].new_empty(saved[1].sizes());
     const at::Tensor grad_weight = saved[0].new_empty(saved[0].sizes());
-    RecurBackward(Describe(saved), Data(Contiguous(grads[0])), Data(grad_inputs), Data(grad_weight));
+    RecurBackward(Describe(saved), Data(Contiguous(grads[0])), Data(grad_inputs),
+                  Data(grad_weight));
     return {grad_inputs, grad_weight};
   }
 };

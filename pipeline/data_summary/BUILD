@@ -14,10 +14,24 @@ cc_library(
     srcs = ["data_summary.cc"],
     hdrs = ["data_summary.h"],
     deps = [
+        ":baselines",
         ":drawing",
         "//data:dataset",
         "//data:splits",
         "//pipeline/report:text",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "baselines",
+    srcs = ["baselines.cc"],
+    hdrs = ["baselines.h"],
+    deps = [
+        "//data:dataset",
+        "//data:passages",
+        "//models:episodes",
+        "//numerics:elementary",
         "//third_party:abseil",
     ],
 )

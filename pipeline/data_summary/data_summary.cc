@@ -10,8 +10,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "data/splits.h"
+#include "pipeline/data_summary/baselines.h"
 #include "pipeline/data_summary/drawing.h"
 
 namespace verbatim {
@@ -107,6 +109,22 @@ std::string BalanceText(const Dataset& dataset, std::vector<Class> classes) {
   return absl::StrCat(text, ":\n", TableText(rows, std::string_view("lrrr", rows[0].size())));
 }
 
+std::string BaselineText(const Dataset& dataset) {
+  Rows rows;
+  for (const auto& [predictor, metric, value] : TrivialBaselines(dataset)) {
+    rows.push_back({"  " + absl::StrReplaceAll(predictor, {{"_", " "}}), metric,
+                    absl::StrFormat("%.4f", value)});
+  }
+  return rows.empty() ? "" : "\nTrivial predictors, on validation:\n" + TableText(rows, "llr");
+}
+
+// Without its padding.
+std::string TextOf(const Dataset& dataset, const Arrays& example) {
+  const std::span<const int64_t> targets = example.at("targets").values<int64_t>();
+  const size_t length = std::ranges::find(targets, kNoTarget) - targets.begin();
+  return dataset.tokenizer()->Decode(example.at("tokens").values<int64_t>().first(length));
+}
+
 std::string ExampleText(const Dataset& dataset, const Arrays& example,
                         std::span<const Class> classes) {
   std::string text = "\nThe first training example:\n";
@@ -124,10 +142,7 @@ std::string ExampleText(const Dataset& dataset, const Arrays& example,
   text += TableText(rows, "ll");
   std::vector<std::string> lines;
   if (example.contains("images")) lines = DrawImage(example.at("images"));
-  if (dataset.tokenizer() != nullptr) {
-    lines =
-        absl::StrSplit(dataset.tokenizer()->Decode(example.at("tokens").values<int64_t>()), '\n');
-  }
+  if (dataset.tokenizer() != nullptr) lines = absl::StrSplit(TextOf(dataset, example), '\n');
   for (const std::string& line : lines) absl::StrAppend(&text, "  |", Printable(line, "\t"), "\n");
   return text;
 }
@@ -150,7 +165,7 @@ std::string DataSummaryText(const Dataset& dataset, int64_t batch_size) {
   return absl::StrCat(
       "Examples:\n", TableText(splits, "lr"), "\nA batch:\n", TableText(arrays, "lll"),
       vocabulary > 0 ? "\nThe vocabulary has " + CountText(vocabulary) + " tokens.\n" : "",
-      BalanceText(dataset, classes), ExampleText(dataset, example, classes));
+      BalanceText(dataset, classes), BaselineText(dataset), ExampleText(dataset, example, classes));
 }
 
 void AddDataSummary(const Dataset& dataset, int64_t batch_size, JsonObject& json) {
@@ -168,7 +183,7 @@ void AddDataSummary(const Dataset& dataset, int64_t batch_size, JsonObject& json
     for (const int64_t value : array.values<int64_t>()) values.push_back(absl::StrCat(value));
     example.Add(name, JsonArray(values));
     if (name == "tokens" && dataset.tokenizer() != nullptr) {
-      example.Add("text", JsonString(dataset.tokenizer()->Decode(array.values<int64_t>())));
+      example.Add("text", JsonString(TextOf(dataset, FirstExample(dataset))));
     }
   }
   std::vector<std::string> classes;
@@ -178,10 +193,19 @@ void AddDataSummary(const Dataset& dataset, int64_t batch_size, JsonObject& json
     for (const Split split : kSplits) object.Add(SplitName(split), entry.examples.of(split));
     classes.push_back(object.OneLine());
   }
+  std::vector<std::string> baselines;
+  for (const auto& [predictor, metric, value] : TrivialBaselines(dataset)) {
+    baselines.push_back(JsonObject()
+                            .Add("predictor", JsonString(predictor))
+                            .Add("metric", JsonString(metric))
+                            .Add("value", JsonNumber(value))
+                            .OneLine());
+  }
   json.Add("splits", splits.OneLine())
       .Add("batch", batch.OneLine())
       .Add("vocabulary", dataset.shape().vocabulary)
       .Add("classes", JsonArray(classes))
+      .Add("baselines", JsonArray(baselines))
       .Add("example", example.OneLine());
 }
 

@@ -10,10 +10,11 @@
 
 namespace verbatim {
 
-// Split sizes, batch shapes, class balance and the first training example, fit for a terminal.
+// Split sizes, batch shapes, class balance, trivial baselines and the first training example, fit
+// for a terminal.
 std::string DataSummaryText(const Dataset& dataset, int64_t batch_size);
 
-// The same as the keys "splits", "batch", "vocabulary", "classes" and "example".
+// The same as the keys "splits", "batch", "vocabulary", "classes", "baselines" and "example".
 void AddDataSummary(const Dataset& dataset, int64_t batch_size, JsonObject& json);
 
 }  // namespace verbatim
