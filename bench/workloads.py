@@ -21,6 +21,7 @@ class Workload:
     learning_rate: float = 1e-3
     clip_norm: float = 1
     convolutional: bool = False
+    l2_decay: float = 0  # Of Adam.
 
     def has_mode(self, mode: str) -> bool:
         return self.convolutional or mode != "channels_last"
@@ -37,4 +38,7 @@ WORKLOADS = {
     "anomaly_ae": Workload(151, 64),
     "mobilenetv2_10k": Workload(3, 64, "adam", clip_norm=0, convolutional=True),
     "shufflenetv2_10k": Workload(3, 128, "adadelta", 1, clip_norm=0, convolutional=True),
+    "micro_gnn": Workload(101, 140, "adam", 0.01, clip_norm=0, l2_decay=5e-4),
+    "micro_lstm": Workload(31, 64, "adam", clip_norm=0),
+    "micro_bert": Workload(11, 64, clip_norm=0),
 }

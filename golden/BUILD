@@ -109,6 +109,7 @@ cc_test(
         "//experiments:catalogue",
         "//numerics:buffer",
         "//numerics:runtime",
+        "//pipeline/data_summary:baselines",
         "//third_party:gtest",
     ],
 )

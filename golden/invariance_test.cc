@@ -16,6 +16,7 @@
 #include "numerics/buffer.h"
 #include "numerics/runtime.h"
 #include "pipeline/catalogue/catalogue.h"
+#include "pipeline/data_summary/baselines.h"
 
 namespace verbatim {
 namespace {
@@ -67,8 +68,13 @@ TEST_P(Mini, IsLongEnoughAndLearns) {
   EXPECT_TRUE(golden_.has_result());
   EXPECT_GE(golden_.steps(), 120);
   EXPECT_GE(golden_.steps(), 2 * Start().trainer->plan().steps_per_epoch());
-  EXPECT_LT(golden_.curve().step().rbegin()->validation(0).value(),
-            0.6 * golden_.curve().step(0).loss());
+  const StepRecord& last = *golden_.curve().step().rbegin();
+  if (Start().dataset->shape().simulator == nullptr) {
+    EXPECT_LT(last.validation(0).value(), 0.6 * golden_.curve().step(0).loss());
+  } else {  // A policy's loss says nothing of its skill.
+    ASSERT_EQ(last.validation(1).name(), "reward");
+    EXPECT_GT(last.validation(1).value(), 1.6 * TrivialBaselines(*Start().dataset).at(0).value);
+  }
 }
 
 TEST_P(Mini, AnyThreadCount) {

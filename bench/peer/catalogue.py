@@ -6,7 +6,7 @@ from pathlib import Path
 
 from torch import nn
 
-from . import images, ratings, speech, text
+from . import bert, gcn, images, lstm, ratings, speech, text
 from .autoencoder import Autoencoder
 from .batches import Batches
 from .classifiers import dscnn, mobilenet_v2, resnet18, shufflenet_v2
@@ -25,4 +25,7 @@ PEERS: dict[str, tuple[Callable[[], nn.Module], Callable[[Path, int], Batches]]]
     "anomaly_ae": (Autoencoder, images.mnist_zeros),
     "mobilenetv2_10k": (mobilenet_v2, images.cifar100),
     "shufflenetv2_10k": (shufflenet_v2, partial(images.cifar100, degrees=15)),
+    "micro_gnn": (gcn.Gcn, gcn.cora),
+    "micro_lstm": (lstm.Forecaster, lstm.windows),
+    "micro_bert": (bert.Bert, bert.sentences),
 }

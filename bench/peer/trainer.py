@@ -34,8 +34,11 @@ class RowwiseAdagrad:
 def make_optimizer(parameters: list[nn.Parameter], work: Workload, tuned: bool) -> optim.Optimizer:
     if work.optimizer == "adadelta":
         return optim.Adadelta(parameters, work.learning_rate, foreach=tuned or None)
-    adam = optim.AdamW if work.optimizer == "adamw" else optim.Adam
-    return adam(parameters, work.learning_rate, fused=tuned or None)
+    if work.optimizer == "adamw":
+        return optim.AdamW(parameters, work.learning_rate, fused=tuned or None)
+    return optim.Adam(
+        parameters, work.learning_rate, weight_decay=work.l2_decay, fused=tuned or None
+    )
 
 
 class Trainer:
@@ -56,10 +59,12 @@ class Trainer:
         if mode.startswith("compile"):
             # Left alone, the compiler turns every convolution channels-last.
             keeps_layout = work.convolutional and not channels_last
-            # One graph, the experts' varying loads included; only a sparse lookup stays outside.
+            # One graph, the experts' varying loads included; only a sparse lookup and
+            # an LSTM, which the compiler does not take, stay outside.
+            recurrent = any(isinstance(m, nn.LSTM) for m in model.modules())
             self.loss_of = torch.compile(
                 model,
-                fullgraph=not tables,
+                fullgraph=not tables and not recurrent,
                 options={"layout_optimization": False} if keeps_layout else None,
             )
 

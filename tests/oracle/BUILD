@@ -3,6 +3,7 @@ load("@rules_cc//cc:defs.bzl", "cc_test")
 cc_test(
     name = "float64_test",
     srcs = [
+        "definitions_test.cc",
         "float64_test.cc",
         "stock_model.cc",
         "stock_model.h",
@@ -14,11 +15,14 @@ cc_test(
         "//experiments:catalogue",
         "//golden:fresh_run",
         "//models:dlrm_proto",
+        "//models:episodes",
         "//models:gpt_proto",
         "//models:hashed_row",
+        "//models:landmarks",
         "//models:learner",
         "//models:self_attention",
         "//models:sinusoids",
+        "//numerics/torch:dispatch",
         "//pipeline/train:example_shuffle",
         "//third_party:gtest",
     ],
