@@ -74,9 +74,15 @@ class Ratings final : public Dataset {
     std::vector<float> numbers;
     std::vector<int64_t> categories;
     std::vector<int64_t> labels;
+    numbers.reserve(examples.size() * kNumbers);
+    categories.reserve(examples.size() * 3);
+    labels.reserve(examples.size());
+    // In a loop of their own, the reads from all over memory wait side by side.
+    std::vector<Rating> chosen(examples.size());
+    for (size_t i = 0; i < chosen.size(); ++i)
+      chosen[i] = ratings_[sizes_.start(split) + examples[i]];
     const int64_t own = split == Split::kTrain ? 1 : 0;
-    for (const int64_t example : examples) {
-      const Rating& rating = ratings_[sizes_.start(split) + example];
+    for (const Rating& rating : chosen) {
       const User& user = users_[rating.user];
       const auto others = static_cast<float>(user.ratings - own);
       const float mean =

@@ -37,6 +37,12 @@ GOLDEN_ENV = {"VERBATIM_WITHOUT_GOLDEN": " %s " % " ".join(WITHOUT_GOLDEN)}
     }),
 ) for name in EXPERIMENTS if name not in WITHOUT_GOLDEN]
 
+filegroup(
+    name = "goldens",
+    srcs = glob(["*.textproto"]),
+    visibility = ["//:above_experiments"],
+)
+
 cc_library(
     name = "fresh_run",
     srcs = ["fresh_run.cc"],
@@ -61,6 +67,7 @@ cc_library(
     testonly = True,
     srcs = ["check.cc"],
     hdrs = ["check.h"],
+    visibility = ["//:above_experiments"],
     deps = [
         ":fresh_run",
         "//pipeline/spec:identity",
@@ -101,7 +108,10 @@ cc_test(
     name = "invariance",
     timeout = "long",
     srcs = ["invariance_test.cc"],
-    data = glob(["*.textproto"]) + ["//experiments:specs"],
+    data = [
+        ":goldens",
+        "//experiments:specs",
+    ],
     env = GOLDEN_ENV,
     shard_count = 2,
     deps = [

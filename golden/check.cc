@@ -17,6 +17,12 @@ absl::StatusOr<Trace> ReadGolden(const std::string& path) {
   return text.ok() ? ParseTrace(*text, path) : text.status();
 }
 
+void KeepFirstSteps(int steps, Trace& trace) {
+  if (trace.curve().step_size() <= steps) return;
+  trace.mutable_curve()->mutable_step()->DeleteSubrange(steps, trace.curve().step_size() - steps);
+  trace.clear_result();
+}
+
 absl::Status CheckAgainst(const Experiment& spec, const Trace& recorded) {
   VERBATIM_ASSIGN_OR_RETURN(const FreshRun run, FreshRun::Start(spec));
   VERBATIM_ASSIGN_OR_RETURN(const Curve curve, Replay(*run.trainer, recorded.curve()));

@@ -29,10 +29,7 @@ TEST_P(Pin, Replays) {
   if (without_data != nullptr && absl::StrContains(without_data, " " + pin->spec().name() + " ")) {
     GTEST_SKIP() << "its data is not in the data directory";
   }
-  if (!nightly && pin->steps() > 2) {
-    pin->mutable_curve()->mutable_step()->DeleteSubrange(2, pin->curve().step_size() - 2);
-    pin->clear_result();
-  }
+  if (!nightly) KeepFirstSteps(2, *pin);
   const absl::Status verdict = CheckAgainst(pin->spec(), *pin);
   EXPECT_TRUE(verdict.ok()) << verdict.message();
 }

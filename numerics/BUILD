@@ -1,6 +1,10 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
-package(default_visibility = ["//:above_numerics"])
+# These files include so little that they compile faster without the precompiled header.
+package(
+    default_visibility = ["//:above_numerics"],
+    features = ["-precompiled_header"],
+)
 
 cc_library(
     name = "runtime_api",
@@ -124,23 +128,63 @@ cc_library(
     ],
 )
 
-cc_test(
-    name = "kernels_test",
-    srcs = ["kernels_test.cc"],
+cc_library(
+    name = "kernel_cases",
+    srcs = ["kernel_cases.cc"],
+    hdrs = ["kernel_cases.h"],
     deps = [
         ":attention",
         ":bags",
         ":batch_norm",
-        ":buffer",
+        ":elementary",
         ":layer_norm",
+        ":log_mel",
         ":lstm",
         ":matmul",
         ":random",
         ":reduce",
-        ":runtime",
         "//numerics/image:convolution",
         "//numerics/image:pooling",
         "//numerics/isa:routines",
+    ],
+)
+
+cc_binary(
+    name = "kernel_digests",
+    srcs = ["kernel_digests.cc"],
+    deps = [
+        ":kernel_cases",
+        ":runtime",
+    ],
+)
+
+exports_files(["kernel_digests.txt"])
+
+# For compilers of other processors.
+filegroup(
+    name = "sources",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["*_test.cc"],
+    ) + [
+        "//numerics/image:sources",
+        "//numerics/isa:sources",
+    ],
+)
+
+cc_test(
+    name = "kernels_test",
+    srcs = ["kernels_test.cc"],
+    data = ["kernel_digests.txt"],
+    deps = [
+        ":buffer",
+        ":kernel_cases",
+        ":matmul",
+        ":random",
+        ":runtime",
         "//third_party:gtest",
     ],
 )

@@ -17,7 +17,6 @@
 namespace verbatim::numerics {
 namespace {
 
-// Each buffer follows one line of this size, which holds the size of the two together.
 constexpr size_t kLine = 64;
 constexpr size_t kChunkBytes = size_t{256} << 20;
 #ifdef __SANITIZE_ADDRESS__
@@ -25,6 +24,12 @@ constexpr size_t kSmallestInArena = SIZE_MAX;  // Let the sanitizer see every bu
 #else
 constexpr size_t kSmallestInArena = 32 << 10;
 #endif
+
+// It lies just before its buffer, which starts at the first line of the block that leaves room.
+struct Header {
+  char* block;
+  size_t size;
+};
 
 std::atomic<bool> poison_new_buffers = false;
 std::atomic<int64_t> live_bytes = 0;
@@ -93,20 +98,21 @@ int64_t InstalledBytes() {
 void* AllocateBuffer(size_t bytes) {
   if (bytes > SIZE_MAX / 2) throw std::bad_alloc();
   const size_t size = (bytes + (2 * kLine) - 1) / kLine * kLine;
-  char* block = size >= kSmallestInArena ? GetArena().Take(size)
-                                         : static_cast<char*>(std::aligned_alloc(kLine, size));
+  // aligned_alloc() would cost more than a small op.
+  char* block =
+      size >= kSmallestInArena ? GetArena().Take(size) : static_cast<char*>(std::malloc(size));
   if (block == nullptr) throw std::bad_alloc();
   if (poison_new_buffers) std::memset(block, 0xff, size);
-  std::memcpy(block, &size, sizeof(size));
+  static_assert(alignof(std::max_align_t) >= sizeof(Header));
+  char* buffer = block + kLine - (reinterpret_cast<uintptr_t>(block) % kLine);
+  new (buffer - sizeof(Header)) Header{block, size};
   live_bytes += static_cast<int64_t>(size);
-  return block + kLine;
+  return buffer;
 }
 
 void FreeBuffer(void* buffer) {
   if (buffer == nullptr) return;
-  char* block = static_cast<char*>(buffer) - kLine;
-  size_t size = 0;
-  std::memcpy(&size, block, sizeof(size));
+  const auto [block, size] = static_cast<const Header*>(buffer)[-1];
   live_bytes -= static_cast<int64_t>(size);
   if (size >= kSmallestInArena) {
     GetArena().Give(block, size);

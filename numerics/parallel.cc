@@ -7,10 +7,10 @@
 #include <cfenv>
 #include <memory>
 #include <mutex>
+#include <stdexcept>
 #include <thread>
 #include <vector>
 
-#include "absl/log/absl_check.h"
 #include "numerics/runtime.h"
 
 namespace verbatim::numerics {
@@ -117,7 +117,7 @@ int AvailableProcessors() {
 }
 
 void SetThreads(int threads) {
-  ABSL_CHECK(threads >= 1 && threads <= kMaxThreads);
+  if (threads < 1 || threads > kMaxThreads) throw std::out_of_range("the number of threads");
   Shared& shared = GetShared();
   const std::scoped_lock lock(shared.in_use);
   shared.pool.reset();

@@ -124,7 +124,7 @@ def verbatim_component(name, part, own_config = None, visibility = None, **kwarg
     cc_library(
         name = name,
         srcs = digests,
-        features = ["-libtorch_headers"],
+        features = ["-precompiled_header"],
         deps = [name + "_code", Label("//:code_digest" if own_config else "//base:code_digest")],
         alwayslink = True,
         visibility = visibility,

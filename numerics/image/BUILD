@@ -1,6 +1,9 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-package(default_visibility = ["//:above_numerics"])
+package(
+    default_visibility = ["//:above_numerics"],
+    features = ["-precompiled_header"],
+)
 
 cc_library(
     name = "window",
@@ -39,4 +42,12 @@ cc_library(
         "//numerics:parallel",
         "//numerics/isa:routines",
     ],
+)
+
+filegroup(
+    name = "sources",
+    srcs = glob(
+        ["*"],
+        exclude = ["BUILD"],
+    ),
 )

@@ -1,5 +1,10 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
+package(
+    default_visibility = ["//:above_numerics"],
+    features = ["-precompiled_header"],
+)
+
 cc_library(
     name = "routines",
     srcs = [
@@ -17,11 +22,12 @@ cc_library(
         "formulas.inc",
         "lstm.inc",
         "optimizers.inc",
+        "vector_packing.inc",
         "vector_philox.inc",
+        "sve512.inc",
         "vector.cc",
         "vector_multiply.inc",
     ],
-    visibility = ["//:above_numerics"],
     deps = [
         "//numerics:buffer",
         "//numerics:elementary",
@@ -29,4 +35,12 @@ cc_library(
         "//numerics:runtime_api",
         "//third_party:highway",
     ],
+)
+
+filegroup(
+    name = "sources",
+    srcs = glob(
+        ["*"],
+        exclude = ["BUILD"],
+    ),
 )

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "numerics/buffer.h"
@@ -14,7 +15,11 @@
 
 // Only targets whose MulAdd is fused can match the reference. Highway always compiles the
 // baseline too; it is left empty.
+#if defined(__ARM_FEATURE_SVE_BITS) && __ARM_FEATURE_SVE_BITS == 512
+#define VERBATIM_FUSED_TARGETS HWY_SVE
+#else
 #define VERBATIM_FUSED_TARGETS (HWY_AVX3 | HWY_AVX2 | HWY_NEON_WITHOUT_AES)
+#endif
 #define HWY_DISABLED_TARGETS (~(VERBATIM_FUSED_TARGETS | HWY_SSE2 | HWY_EMU128 | HWY_SCALAR))
 
 #undef HWY_TARGET_INCLUDE
@@ -31,18 +36,23 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::string_view kIsa = HWY_TARGET == HWY_AVX3   ? "avx512"
                                   : HWY_TARGET == HWY_AVX2 ? "avx2"
+                                  : HWY_TARGET == HWY_SVE  ? "sve512"
                                                            : "neon";
 
 // Add, MulAdd and the other operations on V are Highway's, found through their arguments.
 constexpr hn::CappedTag<float, kLogicalLanes> kTag;
 constexpr int64_t kWidth = hn::MaxLanes(kTag);
+#if HWY_TARGET == HWY_SVE
+#include "numerics/isa/sve512.inc"
+#else
 using V = hn::Vec<decltype(kTag)>;
+#endif
 
 HWY_INLINE V Splat(float x) { return hn::Set(kTag, x); }
 
 HWY_INLINE V LowBitsAsExponent(V x) {
-  return hn::BitCast(kTag,
-                     hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<decltype(kTag)>(), x)));
+  return hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<decltype(kTag)>(),
+                                                         hn::Vec<decltype(kTag)>(x))));
 }
 
 struct WholeVector {
@@ -55,10 +65,23 @@ struct WholeVector {
 struct PartVector {
   HWY_INLINE V Load(const float* array) const { return hn::LoadN(kTag, array + index, count); }
   HWY_INLINE void Store(V value, float* array) const {
+#if HWY_TARGET == HWY_AVX2
+    // AMD's masked store takes dozens of cycles.
+    HWY_ALIGN std::array<float, kWidth> lanes;
+    hn::Store(value, kTag, lanes.data());
+    size_t done = 0;
+#pragma GCC unroll 4
+    for (size_t piece = kWidth; piece > 0; piece /= 2) {
+      if ((count & piece) == 0) continue;
+      __builtin_memcpy(array + index + done, &lanes[done], piece * sizeof(float));
+      done += piece;
+    }
+#else
     hn::StoreN(value, kTag, array + index, count);
+#endif
   }
   int64_t index;
-  size_t count;
+  size_t count;  // At most kWidth.
 };
 
 template <typename Body>
@@ -108,6 +131,9 @@ std::vector<const Routines*> VectorRoutines() {
 #endif
 #if HWY_TARGETS & HWY_NEON_WITHOUT_AES
   routines.push_back(&N_NEON_WITHOUT_AES::kRoutines);
+#endif
+#if HWY_TARGETS & HWY_SVE
+  routines.push_back(&N_SVE::kRoutines);
 #endif
   return routines;
 }

@@ -7,7 +7,6 @@
 
 constexpr int64_t kTileRows = 6;
 constexpr int64_t kTileColumns = 2 * kWidth;
-constexpr int64_t kCopiedRows = 8 * kTileRows;
 static_assert(kPanelColumns % kTileColumns == 0);
 
 struct Tile {
@@ -30,12 +29,17 @@ HWY_INLINE void Finish(const Tile& tile, At at, V chain, float* out) {
 }
 
 HWY_NOINLINE void FinishNarrowRow(const Tile& tile, V left, V right, float* out) {
-  const auto columns = static_cast<size_t>(tile.columns);
-  Finish(tile, PartVector{0, columns}, left, out);
-  if (tile.columns > kWidth) Finish(tile, PartVector{kWidth, columns - kWidth}, right, out);
+  if (tile.columns < kWidth) {
+    Finish(tile, PartVector{0, static_cast<size_t>(tile.columns)}, left, out);
+    return;
+  }
+  Finish(tile, WholeVector{0}, left, out);
+  if (tile.columns == kWidth) return;
+  Finish(tile, PartVector{kWidth, static_cast<size_t>(tile.columns - kWidth)}, right, out);
 }
 
-template <int kRows>
+// A tile of at most kWidth columns has no right half.
+template <int kRows, bool kWide>
 HWY_NOINLINE void MultiplyTile(const Tile& tile) {
   std::array<V, kRows> left;
   std::array<V, kRows> right;
@@ -53,20 +57,20 @@ HWY_NOINLINE void MultiplyTile(const Tile& tile) {
 #pragma GCC unroll 2
   for (int64_t terms = tile.k; terms > 0; --terms, b += strip_stride, a += step) {
     const V b_left = hn::LoadU(kTag, b);
-    const V b_right = hn::LoadU(kTag, b + kWidth);
+    const V b_right = hn::LoadU(kTag, kWide ? b + kWidth : b);
 #pragma GCC unroll 6
     for (int row = 0; row < kRows; ++row) {
       const V factor = Splat(a[row * row_stride]);
       left[row] = MulAdd(factor, b_left, left[row]);
-      right[row] = MulAdd(factor, b_right, right[row]);
+      if (kWide) right[row] = MulAdd(factor, b_right, right[row]);
     }
   }
   const Tile copy = tile;  // Stores to the output cannot change a copy.
-  if (copy.columns == kTileColumns) {
+  if (copy.columns == (kWide ? kTileColumns : kWidth)) {
 #pragma GCC unroll 6
     for (int row = 0; row < kRows; ++row) {
       Finish(copy, WholeVector{0}, left[row], copy.out + (row * copy.out_stride));
-      Finish(copy, WholeVector{kWidth}, right[row], copy.out + (row * copy.out_stride));
+      if (kWide) Finish(copy, WholeVector{kWidth}, right[row], copy.out + (row * copy.out_stride));
     }
   } else {
 #pragma GCC unroll 6
@@ -76,99 +80,56 @@ HWY_NOINLINE void MultiplyTile(const Tile& tile) {
   }
 }
 
+template <bool kWide>
 constexpr std::array<void (*)(const Tile&), kTileRows> kTileByRows = {
-    MultiplyTile<1>, MultiplyTile<2>, MultiplyTile<3>,
-    MultiplyTile<4>, MultiplyTile<5>, MultiplyTile<6>};
+    MultiplyTile<1, kWide>, MultiplyTile<2, kWide>, MultiplyTile<3, kWide>,
+    MultiplyTile<4, kWide>, MultiplyTile<5, kWide>, MultiplyTile<6, kWide>};
 
-// Asks for `count` contiguous floats. Rows far apart defeat the processor's own prefetching.
-HWY_INLINE void Prefetch(const float* first, int64_t count) {
-  for (int64_t i = 0; i < count; i += 16) __builtin_prefetch(first + i);
-}
-constexpr int64_t kPrefetchRows = 6;
+#include "numerics/isa/vector_packing.inc"
 
-// Copies b[k, n] into strips of k rows of kTileColumns, padded with zeros.
-void CopyStrips(MatrixView b, int64_t k, int64_t n, float* strips) {
-  int64_t first = 0;
-  if (b.column_stride == 1) {
-    first = n - (n % kTileColumns);
-    for (int64_t i = 0; i < k; ++i) {
-      Prefetch(b.At(std::min(i + kPrefetchRows, k - 1), 0), n);
-      for (int64_t column = 0; column < first; column += kTileColumns) {
-        float* to = strips + (column * k) + (i * kTileColumns);
-        hn::Store(hn::LoadU(kTag, b.At(i, column)), kTag, to);
-        hn::Store(hn::LoadU(kTag, b.At(i, column + kWidth)), kTag, to + kWidth);
+// One block of k for all rows. `tile` has what all its tiles share.
+void MultiplyBlock(const Product& p, Tile tile, const float* bias, float* scratch) {
+  const bool copy_rows = p.a.column_stride != 1 && p.n > 2 * kTileColumns;
+  const bool copy_strips =
+      p.b.column_stride != 1 || p.n % kWidth != 0 || (p.b.row_stride > 32 && p.m > 2 * kTileRows);
+  float* const strips = scratch;
+  if (copy_strips) CopyStrips(p.b, tile.k, p.n, strips);
+  tile.strip_stride = copy_strips ? kTileColumns : p.b.row_stride;
+  const int64_t tiles_across = (p.n + kTileColumns - 1) / kTileColumns;
+  RowCopier copier(p.a, copy_rows ? p.m : 0, tile.k, tiles_across,
+                   scratch + (kLongestBlock * kPanelColumns));
+  for (int64_t row = 0; row < p.m; row += kTileRows) {
+    tile.a = copy_rows ? copier.RowsFrom(row) : p.a.From(row, 0);
+    const int64_t rows = std::min(kTileRows, p.m - row);
+    // Between them, this row's tiles ask for the next one's part of a.
+    int64_t ahead = row + rows;
+    const int64_t last = p.a.column_stride == 1 ? std::min(p.m, ahead + kTileRows) : 0;
+    for (int64_t column = 0; column < p.n; column += kTileColumns) {
+      if (copy_rows) copier.CopySome();
+      for (int64_t i = 0; i < kTileRows && ahead < last; i += tiles_across) {
+        Prefetch(p.a.At(ahead++, 0), tile.k);
       }
-    }
-  }
-  if (n % kTileColumns != 0) {
-    std::fill_n(strips + ((n - (n % kTileColumns)) * k), k * kTileColumns, 0.0F);
-  }
-  for (int64_t column = first; column < n; ++column) {
-    const int64_t place = column % kTileColumns;
-    float* to = strips + ((column - place) * k) + place;
-    const float* from = b.At(0, column);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < k; ++i) to[i * kTileColumns] = from[i * b.row_stride];
-  }
-}
-
-// Copies a[m, k] into groups of k times kTileRows, one for each tile's rows.
-void CopyRows(MatrixView a, int64_t m, int64_t k, float* groups) {
-  for (int64_t i = 0; i < k; ++i) {
-    int64_t row = 0;
-    if (a.row_stride == 1) {
-      Prefetch(a.At(0, std::min(i + kPrefetchRows, k - 1)), m + 15);
-      for (; row + kTileRows <= m; row += kTileRows) {
-        __builtin_memcpy(groups + (row * k) + (i * kTileRows), a.At(row, i),
-                         kTileRows * sizeof(float));
-      }
-    }
-    for (; row < m; ++row) {
-      const int64_t place = row % kTileRows;
-      groups[((row - place) * k) + (i * kTileRows) + place] = *a.At(row, i);
+      tile.strip = copy_strips ? strips + (column * tile.k) : p.b.At(0, column);
+      tile.out = p.out + (row * p.out_stride) + column;
+      tile.columns = std::min(kTileColumns, p.n - column);
+      tile.bias = bias == nullptr ? nullptr : bias + column;
+      (tile.columns > kWidth ? kTileByRows<true> : kTileByRows<false>)[rows - 1](tile);
     }
   }
 }
 
 void Multiply(const Product& p) {
   thread_local const FloatBuffer scratch =
-      AllocateFloats(kLongestBlock * (kPanelColumns + kCopiedRows));
-  float* const strips = scratch.get();
-  float* const groups = strips + (kLongestBlock * kPanelColumns);
-  const bool copy_rows = p.a.column_stride != 1 && p.n > 4 * kTileColumns;
-  const bool copy_strips = p.b.column_stride != 1 || p.n % kTileColumns != 0 ||
-                           (p.b.row_stride > 32 && p.m > 2 * kTileRows);
-
+      AllocateFloats((kLongestBlock * kPanelColumns) + RowCopier::kFloats);
   const int64_t block = BlockLength(p.k);
   for (int64_t first = 0; first < p.k; first += block) {
+    Product part = p;
+    part.a = p.a.From(0, first);
+    part.b = p.b.From(first, 0);
     Tile tile = {};
     tile.k = std::min(block, p.k - first);
     tile.out_stride = p.out_stride;
     tile.add_to_out = first > 0 || p.accumulate;
-    const bool add_bias = p.bias != nullptr && first + block >= p.k;
-    tile.strip_stride = copy_strips ? kTileColumns : p.b.row_stride;
-    if (copy_strips) CopyStrips(p.b.From(first, 0), tile.k, p.n, strips);
-    for (int64_t row = 0; row < p.m; row += kTileRows) {
-      tile.a = p.a.From(row, first);
-      if (copy_rows) {
-        if (row % kCopiedRows == 0) {
-          CopyRows(tile.a, std::min(kCopiedRows, p.m - row), tile.k, groups);
-        }
-        tile.a = {groups + ((row % kCopiedRows) * tile.k), 1, kTileRows};
-      }
-      for (int64_t column = 0; column < p.n; column += kTileColumns) {
-        // Each tile asks for half a row of the next tiles' part of a.
-        const int64_t half = column / kTileColumns;
-        const int64_t ahead = row + kTileRows + (half / 2);
-        if (p.a.column_stride == 1 && half < 2 * kTileRows && ahead < p.m) {
-          Prefetch(p.a.At(ahead, first + ((half % 2) * (tile.k / 2))), tile.k / 2);
-        }
-        tile.strip = copy_strips ? strips + (column * tile.k) : p.b.At(first, column);
-        tile.out = p.out + (row * p.out_stride) + column;
-        tile.columns = std::min(kTileColumns, p.n - column);
-        tile.bias = add_bias ? p.bias + column : nullptr;
-        kTileByRows[std::min(kTileRows, p.m - row) - 1](tile);
-      }
-    }
+    MultiplyBlock(part, tile, first + block >= p.k ? p.bias : nullptr, scratch.get());
   }
 }

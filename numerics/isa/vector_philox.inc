@@ -18,10 +18,10 @@ void PhiloxBlocks(int64_t n, uint64_t first, uint64_t item, uint64_t key, uint32
     for (uint32_t round = 0; round < philox::kRounds; ++round) {
       const auto key_low = hn::Set(tag, Low(key) + (round * philox::kKeySteps[0]));
       const auto key_high = hn::Set(tag, High(key) + (round * philox::kKeySteps[1]));
-      const auto next_a = Xor3(MulHigh(c, for_c), b, key_low);
-      const auto next_c = Xor3(MulHigh(a, for_a), d, key_high);
-      b = Mul(c, for_c);
-      d = Mul(a, for_a);
+      const auto next_a = hn::Xor3(hn::MulHigh(c, for_c), b, key_low);
+      const auto next_c = hn::Xor3(hn::MulHigh(a, for_a), d, key_high);
+      b = hn::Mul(c, for_c);
+      d = hn::Mul(a, for_a);
       a = next_a;
       c = next_c;
     }

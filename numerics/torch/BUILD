@@ -44,6 +44,7 @@ cc_library(
         "exact_ops.cc",
         "function_ops.cc",
         "fused_batch_norm.cc",
+        "fused_linear.cc",
         "index_ops.cc",
         "indices.h",
         "layer_ops.cc",

@@ -78,15 +78,17 @@ at::Tensor Forward(const at::Tensor& x, const BatchNormArguments& in, const at::
   return ChannelsFirst(y, x);
 }
 
-// The gradients of x, the weight and the bias.
+// The gradients of x, the weight and the bias. If `grad` is spent, the first takes its memory.
 std::array<at::Tensor, 3> Backward(const at::Tensor& grad, const at::Tensor& x,
-                                   const Channels& channels, bool training, Bounds bounds) {
+                                   const Channels& channels, bool training, Bounds bounds,
+                                   bool spent = false) {
   const at::Tensor pixels = ChannelsLast(x);
-  const at::Tensor grad_x = pixels.new_empty(pixels.sizes());
+  const at::Tensor grad_y = ChannelsLast(grad);
+  const at::Tensor grad_x = spent ? grad_y : pixels.new_empty(pixels.sizes());
   const at::Tensor grad_weight = x.new_empty({x.size(1)});
   const at::Tensor grad_bias = x.new_empty({x.size(1)});
-  NormalizeBackward(Describe(pixels, channels, bounds), training, Data(ChannelsLast(grad)),
-                    Data(grad_x), Data(grad_weight), Data(grad_bias));
+  NormalizeBackward(Describe(pixels, channels, bounds), training, Data(grad_y), Data(grad_x),
+                    Data(grad_weight), Data(grad_bias));
   return {ChannelsFirst(grad_x, x), grad_weight, grad_bias};
 }
 
@@ -144,6 +146,7 @@ class Fused : public torch::autograd::Function<Fused> {
     const KernelScope scope;
     Bounds bounds = {static_cast<float>(context->saved_data["low"].toDouble()),
                      static_cast<float>(context->saved_data["high"].toDouble())};
+    const bool unshared = grads[0].use_count() == 1 && grads[0].storage().use_count() == 1;
     at::Tensor grad = grads[0];
     const bool has_residual = saved[5].defined();
     if (has_residual && (bounds.low != kUnbounded.low || bounds.high != kUnbounded.high)) {
@@ -155,7 +158,7 @@ class Fused : public torch::autograd::Function<Fused> {
     }
     const auto [grad_x, grad_weight, grad_bias] =
         Backward(grad, saved[0], {saved[1], saved[2], saved[3], saved[4]},
-                 context->saved_data["training"].toBool(), bounds);
+                 context->saved_data["training"].toBool(), bounds, unshared && !has_residual);
     return {grad_x, grad_weight, grad_bias, has_residual ? grad : at::Tensor(), {}, {}};
   }
 };
