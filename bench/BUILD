@@ -2,13 +2,19 @@ load("@rules_cc//cc:defs.bzl", "cc_binary")
 
 cc_binary(
     name = "kernels",
-    srcs = ["kernels.cc"],
+    srcs = [
+        "fma_peak.cc",
+        "fma_peak.h",
+        "kernels.cc",
+    ],
+    features = ["libtorch_headers"],
     deps = [
-        "//numerics:buffer",
-        "//numerics:matmul",
-        "//numerics:random",
         "//numerics:runtime",
+        "//numerics/torch:dispatch",
+        "//numerics/torch:portable_ops",
+        "//third_party:abseil",
         "//third_party:benchmark",
+        "//third_party:libtorch",
     ],
 )
 

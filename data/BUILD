@@ -193,6 +193,12 @@ verbatim_fuzz_test(
         ":speech_commands",
         ":test_support",
         ":text",
+        "//data/agents:code_problems",
+        "//data/agents:function_calls",
+        "//data/agents:react_traces",
+        "//data/graphs:citation_graph",
+        "//data/sentences",
+        "//data/series:time_series",
         "//third_party:archive",
     ],
 )

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "absl/log/absl_check.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "data/cifar.pb.h"
 #include "data/dataset.h"
@@ -19,6 +21,7 @@
 #include "data/speech_commands.pb.h"
 #include "data/test_support.h"
 #include "data/text.pb.h"
+#include "google/protobuf/text_format.h"
 #include "tools/fuzz/fuzz.h"
 
 namespace verbatim {
@@ -51,7 +54,31 @@ Files Named(std::string_view input, const std::vector<std::string>& names) {
   return files;
 }
 
+void Read(const std::string& config, const Files& files) {
+  Data data;
+  ABSL_CHECK(google::protobuf::TextFormat::ParseFromString(config, &data));
+  Read(data, files);
+}
+
+void ReadTasks(std::string_view input) {
+  Read("[verbatim.citation_graph] { train_per_class: 1 validation_nodes: 1 test_nodes: 0 }",
+       Named(input, {"cora.content", "cora.cites"}));
+  Read("[verbatim.sentences] { context: 4 vocabulary: 2 }", Named(input, {"train.tsv", "dev.tsv"}));
+  const Files file = Named(input, {"file"});
+  Read(
+      "[verbatim.time_series] { series: 'a' context: 1 horizon: 1 train_rows: 2 validation_rows: 2 "
+      "}",
+      file);
+  const std::string framing = "framing { context: 6 passage_length: 4 train_fraction: 0.5 } }";
+  for (const std::string reader :
+       {"[verbatim.code_problems] {", "[verbatim.function_calls] { offered: 2",
+        "[verbatim.react_traces] {", "[verbatim.react_traces] { task: RETRIEVAL"}) {
+    Read(absl::StrCat(reader, " ", framing), file);
+  }
+}
+
 void ReadWithEveryReader(std::string_view input) {
+  ReadTasks(input);
   std::vector<Data> configs(4);
   configs[0].MutableExtension(text)->set_context(2);
   configs[0].MutableExtension(text)->set_replace_non_ascii(true);
@@ -101,7 +128,28 @@ std::vector<std::string> FuzzSeeds() {
     return absl::StrJoin(files, kSeparator,
                          [](std::string* out, const SourceBytes& file) { *out += file.bytes; });
   };
-  return {absl::StrJoin({picture, picture}, kSeparator),
+  std::string traces;
+  std::string objects;
+  for (const char* name : {"a", "b", "c", "d"}) {
+    absl::StrAppend(
+        &traces,
+        absl::StrReplaceAll("1 Claim: @\nThought 1: t\nAction 1: Search[x]\nObservation 1: @\n",
+                            {{"@", name}}));
+    absl::StrAppend(
+        &objects, absl::StrReplaceAll(
+                      R"({"id": "@", "text": "@", "code": "", "question": [[{"content": "@"}]], )"
+                      R"("function": [{"name": "@", "description": ""}]})"
+                      "\n"
+                      R"({"id": "@", "text": "", "code": "@", "ground_truth": [{"@": {"x": [1]}}]})"
+                      "\n",
+                      {{"@", name}}));
+  }
+  return {traces,
+          objects,
+          "1\t1\ta\n2\t0\tb\n3\t2\ta\n~~~1\t2\n",
+          "sentence\tlabel\na b\t0\nb\t1\n~~~sentence\tlabel\nc\t1\n",
+          "a,b\n1,0\n2,0\n3.5,0\n4,0\n",
+          absl::StrJoin({picture, picture}, kSeparator),
           join(speech),
           Pack(speech, ARCHIVE_FORMAT_TAR, ARCHIVE_FILTER_GZIP),
           absl::StrJoin({Png(1, {1, 2, 3, 4}), Jpeg(2, {1, 2, 3, 4})}, kSeparator),
