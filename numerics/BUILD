@@ -47,10 +47,13 @@ cc_library(
     name = "random",
     srcs = ["random.cc"],
     hdrs = ["random.h"],
+    implementation_deps = [
+        "//numerics/isa:philox",
+        "//numerics/isa:routines",
+    ],
     deps = [
         ":elementary",
         ":parallel",
-        "//numerics/isa:routines",
         "//third_party:abseil",
     ],
 )

@@ -27,7 +27,8 @@ clang_header = rule(
 def _clang_tidy_impl(target, ctx):
     if CcInfo not in target or ctx.label.workspace_name:
         return []
-    context = target[CcInfo].compilation_context
+    libraries = [target] + getattr(ctx.rule.attr, "implementation_deps", [])
+    context = cc_common.merge_compilation_contexts(compilation_contexts = [each[CcInfo].compilation_context for each in libraries])
     files = getattr(ctx.rule.files, "srcs", [])
     header = ctx.file._libtorch_header if "libtorch_headers" in ctx.features else ctx.file._header
     flags = CLANG_FLAGS + ["-include-pch", header.path] + ["-iquote" + path for path in context.quote_includes.to_list()]

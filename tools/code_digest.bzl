@@ -5,6 +5,8 @@ load(":proto.bzl", "ProtoSourcesInfo")
 
 _CodeInfo = provider("All that decides a library's machine code.", fields = ["files", "flags"])
 
+_DEPS = ["deps", "implementation_deps"]
+
 def _code_aspect_impl(target, ctx):
     attrs = ctx.rule.attr
     flags = [
@@ -12,14 +14,14 @@ def _code_aspect_impl(target, ctx):
         for name in ["copts", "defines", "local_defines"]
         if getattr(attrs, name, [])
     ]
-    deps = [dep[_CodeInfo] for dep in getattr(attrs, "deps", []) if _CodeInfo in dep]
+    deps = [dep[_CodeInfo] for name in _DEPS for dep in getattr(attrs, name, []) if _CodeInfo in dep]
     files = [file for name in ["srcs", "hdrs", "textual_hdrs"] for file in getattr(ctx.rule.files, name, [])]
     return [_CodeInfo(
         files = depset(files, transitive = [dep.files for dep in deps]),
         flags = depset(flags, transitive = [dep.flags for dep in deps]),
     )]
 
-_code_aspect = aspect(implementation = _code_aspect_impl, attr_aspects = ["deps"])
+_code_aspect = aspect(implementation = _code_aspect_impl, attr_aspects = _DEPS)
 
 _REGISTER = """cat >"$out" <<END
 #include <string_view>

@@ -7,28 +7,29 @@ package(
 
 cc_library(
     name = "routines",
+    hdrs = ["routines.h"],
+    # So that tuning a loop compiles nothing else again.
+    implementation_deps = [":tables"],
+    deps = ["//numerics:matrix"],
+)
+
+cc_library(
+    name = "philox",
+    hdrs = ["philox.h"],
+)
+
+cc_library(
+    name = "tables",
     srcs = [
         "choice.cc",
+        "routines.h",
         "scalar.cc",
         "vector.cc",
     ],
-    hdrs = [
-        "philox.h",
-        "routines.h",
-    ],
-    textual_hdrs = [
-        "batch_norm.inc",
-        "convolution.inc",
-        "formulas.inc",
-        "lstm.inc",
-        "optimizers.inc",
-        "vector_packing.inc",
-        "vector_philox.inc",
-        "sve512.inc",
-        "vector.cc",
-        "vector_multiply.inc",
-    ],
+    textual_hdrs = glob(["*.inc"]) + ["vector.cc"],
+    visibility = ["//visibility:private"],
     deps = [
+        ":philox",
         "//numerics:buffer",
         "//numerics:elementary",
         "//numerics:matrix",

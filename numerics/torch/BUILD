@@ -55,12 +55,10 @@ cc_library(
         "sum_ops.cc",
     ],
     hdrs = ["fused_batch_norm.h"],
-    deps = [
-        ":dispatch",
+    implementation_deps = [
         ":layout",
         "//numerics:attention",
         "//numerics:bags",
-        "//numerics:batch_norm",
         "//numerics:elementary",
         "//numerics:layer_norm",
         "//numerics:matmul",
@@ -69,6 +67,10 @@ cc_library(
         "//numerics/image:convolution",
         "//numerics/image:pooling",
         "//numerics/isa:routines",
+    ],
+    deps = [
+        ":dispatch",
+        "//numerics:batch_norm",
         "//third_party:abseil",
     ],
     alwayslink = True,
