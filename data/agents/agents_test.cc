@@ -58,6 +58,9 @@ TEST(CodeProblems, WindowsCoverEachCharacterOnceAndEqualTasksShareASplit) {
   }
   EXPECT_THAT(Decode(data, {{"p.jsonl", "\n{\"text\": \"a\"}"}}),
               HasSubstr("p.jsonl:2: the key \"code\""));
+  EXPECT_THAT(Decode(data, {{"p.jsonl", "\n"}}), HasSubstr("p.jsonl: the file is empty"));
+  const std::string russian = absl::StrReplaceAll(files[0].bytes, {{"\"a\"", "\"задача\""}});
+  EXPECT_THAT(TryOpen(data, {{"p.jsonl", russian}}).status().message(), HasSubstr("not ASCII"));
   std::string deep = "{\"text\": ";
   deep.append(100'000, '[');
   EXPECT_THAT(Decode(data, {{"p.jsonl", deep}}), HasSubstr("p.jsonl:1: this is no whole JSON"));

@@ -83,12 +83,20 @@ absl::StatusOr<std::vector<Split>> SplitByKey(std::span<const std::string> keys,
 
 absl::StatusOr<std::unique_ptr<Dataset>> OpenExercises(Exercises exercises, DataShape shape,
                                                        std::vector<std::string> classes) {
+  int64_t characters = 0;
+  int64_t unknown = 0;
   for (const Split split : kSplits) {
     for (const Exercise& exercise : exercises.of(split)) {
+      characters += std::ssize(exercise.text);
+      unknown += std::ranges::count(exercise.text, '?');
       if (std::ranges::any_of(exercise.text + exercise.query, [](uint8_t c) { return c > 127; })) {
         return BadInput("the records hold text that is not ASCII");
       }
     }
+  }
+  if (5 * unknown > characters) {
+    return BadInput(
+        "over a fifth of the text is not ASCII, and would read as \"?\"; transliterate it");
   }
   return std::make_unique<PaddedTexts>(std::move(exercises), std::move(shape), std::move(classes));
 }

@@ -31,8 +31,8 @@ absl::StatusOr<std::vector<Split>> SplitByKey(std::span<const std::string> keys,
                                               const Framing& framing, uint64_t split_seed,
                                               std::string_view items);
 
-// The shape's context, rounds and shared arrays say what else a batch holds than the text. Bytes
-// beyond ASCII give InvalidArgument.
+// The shape's context, rounds and shared arrays say what else a batch holds than the text. A text
+// that is not ASCII, or has lost too much by being made so, gives InvalidArgument.
 absl::StatusOr<std::unique_ptr<Dataset>> OpenExercises(Exercises exercises, DataShape shape,
                                                        std::vector<std::string> classes = {});
 

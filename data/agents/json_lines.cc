@@ -8,13 +8,16 @@ namespace verbatim {
 
 absl::Status ForEachObject(const SourceBytes& file,
                            absl::FunctionRef<absl::Status(const Json&)> visit) {
-  return ForEachLine(file, [&](std::string_view line) {
+  bool empty = true;
+  VERBATIM_RETURN_IF_ERROR(ForEachLine(file, [&](std::string_view line) {
+    empty = false;
     Json json;
     if (google::protobuf::json::JsonStringToMessage(line, json.mutable_struct_value()).ok()) {
       return visit(json);
     }
     return BadInput("this is no whole JSON object, or is nested too deeply; write one to a line");
-  });
+  }));
+  return empty ? BadInput(file.name, ": the file is empty") : absl::OkStatus();
 }
 
 const Json& ValueAt(const Json& object, std::string_view key) {

@@ -22,20 +22,29 @@ namespace {
 
 constexpr size_t kMostClasses = 65'536;
 
-// Each class's name, under its spelling in lower case.
-using Classes = std::map<std::string, std::string>;
+struct Class {
+  std::string name;
+  std::string first_place;
+  int64_t rows = 0;
+};
 
-absl::Status NoteClass(const std::string& name, bool training, Classes& classes) {
-  if (name.empty()) return BadInput(" is empty; give the sentence a class or remove it");
+// Under their names in lower case.
+using Classes = std::map<std::string, Class>;
+
+absl::Status NoteClass(const std::string& name, const std::string& place, bool training,
+                       Classes& classes) {
+  if (name.empty()) return BadInput(place, " is empty; give the sentence a class or remove it");
   const std::string key = absl::AsciiStrToLower(name);
   if (!training && !classes.contains(key)) {
-    return BadInput(" has ", tables::Quoted(name), ", which no training row has; check it");
+    return BadInput(place, " has ", tables::Quoted(name), ", which no training row has; check it");
   }
-  if (const std::string& first = classes.emplace(key, name).first->second; first != name) {
-    return BadInput(" has ", tables::Quoted(name), " beside ", tables::Quoted(first),
+  Class& known = classes.try_emplace(key, name, place).first->second;
+  ++known.rows;
+  if (known.name != name) {
+    return BadInput(place, " has ", tables::Quoted(name), " beside ", tables::Quoted(known.name),
                     "; use one spelling");
   }
-  if (classes.size() > kMostClasses) return BadInput(" has over ", kMostClasses, " classes");
+  if (classes.size() > kMostClasses) return BadInput(place, " has over ", kMostClasses, " classes");
   return absl::OkStatus();
 }
 
@@ -51,9 +60,7 @@ absl::StatusOr<StringTable> ReadRows(const SourceBytes& file, const Sentences& c
   StringTable rows;
   for (int64_t row = 0; row < sheet.rows(); ++row) {
     const std::string label = tables::CategoryText(labels->cells[row], '.');
-    if (const absl::Status status = NoteClass(label, training, classes); !status.ok()) {
-      return BadInput(sheet.Place(*labels, row), status.message());
-    }
+    VERBATIM_RETURN_IF_ERROR(NoteClass(label, sheet.Place(*labels, row), training, classes));
     rows.push_back({std::string(texts->cells[row]), label});
   }
   return rows;
@@ -66,6 +73,12 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> sou
   Classes classes;
   VERBATIM_ASSIGN_OR_RETURN(const StringTable train, ReadRows(files[0], config, classes));
   VERBATIM_ASSIGN_OR_RETURN(const StringTable validation, ReadRows(files[1], config, classes));
+  // Such as "n/a" or a row of units, which would quietly become a class.
+  for (const auto& [key, each] : classes) {
+    if (each.rows > 1 || classes.size() <= 2) continue;
+    return BadInput(each.first_place, " has ", tables::Quoted(each.name),
+                    ", as no other row does; correct or remove it");
+  }
   return SentenceRecords(train, validation);
 }
 

@@ -48,6 +48,8 @@ TEST_F(Reviews, ASpreadsheetsCopyReadsTheSame) {
 }
 
 TEST_F(Reviews, StrayLabelsAreRefused) {
+  EXPECT_THAT(Decode(data_, {{"train.tsv", files_[0].bytes + "a\t0\nb\tn/a\n"}, files_[1]}),
+              HasSubstr("train.tsv:6: column \"label\" has \"n/a\", as no other row"));
   files_[1].bytes += "old\t2\n";
   EXPECT_THAT(Decode(data_, files_), HasSubstr("dev.tsv:3: column \"label\" has \"2\""));
   files_[0].bytes += "a\tYes\nb\tyes\n";
