@@ -98,7 +98,7 @@ void RandomStream::FillBernoulli(double probability, std::span<float> out) const
 
 Permutation::Permutation(int64_t size, const RandomAddress& address)
     // Halves narrower than four bits mix too little.
-    : size_(size), half_bits_(std::max(4, (std::bit_width(size_ - 1) + 1) / 2)) {
+    : size_(size), half_bits_(std::max<int>(4, (std::bit_width(size_ - 1) + 1) / 2)) {
   const RandomStream stream(address);
   for (uint64_t round = 0; round < kFeistelRounds; ++round) {
     for (uint64_t half = 0; half < uint64_t{1} << half_bits_; ++half) {
