@@ -427,7 +427,7 @@ TEST(PowerProfile, ReadsFilesAsEditorsSaveThemAndNamesWhatIsWrong) {
   EXPECT_THAT(refusal(R"({"power_limit": 8, "energy": 0, "time": 1})"),
               HasSubstr("measurement 2: \"energy\""));
   EXPECT_THAT(refusal(R"({"power_limit": 9, "energy": 1, "time": 1})"), HasSubstr("twice"));
-  EXPECT_THAT(refusal("{"), HasSubstr("no JSON"));
+  EXPECT_THAT(refusal("{"), HasSubstr("no JSON object: near 1:"));
   EXPECT_THAT(ParsePowerProfile("{}").status().message(), HasSubstr("\"measurements\""));
 }
 

@@ -29,6 +29,14 @@ std::string AsAscii(std::string_view bytes) {
   return text;
 }
 
+// Protobuf pads its messages at random, and starts them with the path of its own types.
+std::string PlaceAndProblem(const absl::Status& error) {
+  const std::string text =
+      absl::StrJoin(absl::StrSplit(error.message(), ' ', absl::SkipEmpty()), " ");
+  const size_t place = text.find("near ");
+  return text.substr(place == std::string::npos ? 0 : place, 200);
+}
+
 const Value& Member(const Struct& object, std::string_view key) {
   const auto found = object.fields().find(key);
   return found == object.fields().end() ? Value::default_instance() : found->second;
@@ -60,12 +68,7 @@ absl::StatusOr<PowerMeasurement> ReadMeasurement(const Value& entry) {
 absl::StatusOr<std::vector<PowerMeasurement>> ParsePowerProfile(std::string_view bytes) {
   Struct file;
   const absl::Status parsed = google::protobuf::json::JsonStringToMessage(AsAscii(bytes), &file);
-  if (!parsed.ok()) {
-    // Protobuf pads its messages at random.
-    const std::string_view message = parsed.message().substr(0, 300);
-    return BadInput("it is no JSON object: ",
-                    absl::StrJoin(absl::StrSplit(message, ' ', absl::SkipEmpty()), " "));
-  }
+  if (!parsed.ok()) return BadInput("it is no JSON object: ", PlaceAndProblem(parsed));
   std::vector<PowerMeasurement> profile;
   std::set<int> limits;
   for (const Value& entry : Member(file, "measurements").list_value().values()) {
