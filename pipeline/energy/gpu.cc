@@ -21,7 +21,7 @@ class Gpu::Library {
   static absl::StatusOr<std::shared_ptr<const Library>> Load(const std::string& name) {
     void* file = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (file == nullptr) return absl::NotFoundError("no NVIDIA driver");
-    const auto nvml = std::make_shared<Library>();
+    auto nvml = std::make_shared<Library>();
     decltype(&nvmlInit_v2) init = nullptr;
     decltype(&nvmlShutdown) shutdown = nullptr;
     if (!FindSymbol(file, "nvmlInit_v2", init) || !FindSymbol(file, "nvmlShutdown", shutdown) ||
@@ -118,7 +118,7 @@ absl::StatusOr<Gpu> Gpu::Open(const std::shared_ptr<const Library>& nvml, unsign
 }
 
 absl::StatusOr<std::vector<Gpu>> Gpu::Visible(const GpuChoice& choice) {
-  const absl::Status hidden = absl::NotFoundError("no GPU in CUDA_VISIBLE_DEVICES");
+  absl::Status hidden = absl::NotFoundError("no GPU in CUDA_VISIBLE_DEVICES");
   if (choice.visible == "") return hidden;
   VERBATIM_ASSIGN_OR_RETURN(const auto nvml, Library::Load(choice.library));
   unsigned count = 0;

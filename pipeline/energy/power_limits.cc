@@ -22,7 +22,7 @@ namespace {
 
 absl::Status Restore(const Gpu& gpu, uint32_t milliwatts) {
   if (gpu.Limit().value_or(0) == milliwatts) return absl::OkStatus();
-  const absl::Status status = gpu.SetLimit(milliwatts);
+  absl::Status status = gpu.SetLimit(milliwatts);
   if (status.ok()) return status;
   return {status.code(), absl::StrCat(status.message(), "; to put it back: nvidia-smi -i ",
                                       gpu.uuid(), " -pl ", milliwatts / 1e3)};

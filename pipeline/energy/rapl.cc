@@ -79,7 +79,7 @@ absl::StatusOr<std::vector<std::pair<std::string, std::string>>> Zones(
 }  // namespace
 
 absl::StatusOr<std::vector<Counter>> RaplCounters(const std::string& powercap) {
-  const absl::Status none = absl::NotFoundError("no RAPL counters in " + powercap);
+  absl::Status none = absl::NotFoundError("no RAPL counters in " + powercap);
   // AMD's processors go by this name too.
   const auto packages = Zones(powercap + "/intel-rapl");
   if (!packages.ok()) return absl::IsNotFound(packages.status()) ? none : packages.status();
