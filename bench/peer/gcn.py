@@ -1,6 +1,7 @@
 """The graph network, and Cora with sparse features and links."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -8,17 +9,24 @@ from torch.nn import functional
 
 from .batches import Batches, members, shuffled
 
+# The graph's matrices, each with its transpose, which cora() fills in. That is faster than
+# embedding_bag, and than autograd, which would transpose them in every step.
+MATRICES: dict[str, tuple[Tensor, Tensor]] = {}
 
-def sparse_rows(matrix: Tensor) -> tuple[Tensor, ...]:
-    rows = matrix.to_sparse_csr()
-    return rows.col_indices(), rows.crow_indices(), rows.values()
+
+class SparseProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, name: str, dense: Tensor) -> Tensor:
+        context.matrix_name = name
+        return MATRICES[name][0] @ dense
+
+    @staticmethod
+    def backward(context: Any, *grads: Tensor) -> tuple[None, Tensor]:
+        return None, MATRICES[context.matrix_name][1] @ grads[0]
 
 
-def product(sparse: tuple[Tensor, ...], dense: Tensor) -> Tensor:
-    columns, starts, values = sparse
-    return functional.embedding_bag(
-        columns, dense, starts, mode="sum", per_sample_weights=values, include_last_offset=True
-    )
+# torch.compile takes no sparse tensors.
+product = torch.compiler.disable(SparseProduct.apply)  # type: ignore[no-untyped-call]
 
 
 def cora(directory: Path, size: int) -> Batches:
@@ -33,12 +41,15 @@ def cora(directory: Path, size: int) -> Batches:
         a, b = (number[paper] for paper in line.split())
         links[a, b] = links[b, a] = 1
     scale = links.sum(1).rsqrt()
-    graph = (*sparse_rows(features), *sparse_rows(links.mul_(scale).mul_(scale.unsqueeze(1))))
+    for name, matrix in ("features", features), ("links", links.mul_(scale).mul_(scale[:, None])):
+        MATRICES[name] = matrix.to_sparse_csr(), matrix.t().to_sparse_csr()
     nodes = torch.cat([(labels == i).nonzero()[:20, 0] for i in range(len(names))])
-    return ((*batch, *graph) for batch in shuffled(size, nodes, labels[nodes]))
+    return shuffled(size, nodes, labels[nodes])
 
 
 class Gcn(nn.Module):
+    ONE_GRAPH = False
+
     def __init__(self) -> None:
         super().__init__()
         self.first = nn.Parameter(nn.init.xavier_uniform_(torch.empty(1433, 64)))
@@ -46,10 +57,9 @@ class Gcn(nn.Module):
         self.biases = nn.ParameterList([torch.zeros(64), torch.zeros(32)])
         self.head = nn.Linear(32, 7)
 
-    def forward(self, nodes: Tensor, labels: Tensor, *graph: Tensor) -> Tensor:
-        features, propagation = graph[:3], graph[3:]
-        x = product(propagation, product(features, self.first)) + self.biases[0]
+    def forward(self, nodes: Tensor, labels: Tensor) -> Tensor:
+        x = product("links", product("features", self.first)) + self.biases[0]
         x = functional.dropout(x.relu_(), 0.5)
-        x = product(propagation, x @ self.second) + self.biases[1]
+        x = product("links", x @ self.second) + self.biases[1]
         x = functional.dropout(x.relu_(), 0.5)
         return functional.cross_entropy(self.head(x.index_select(0, nodes)), labels)

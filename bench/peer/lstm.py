@@ -21,6 +21,8 @@ def windows(directory: Path, size: int) -> Batches:
 
 
 class Forecaster(nn.Module):
+    ONE_GRAPH = False  # torch.compile does not take an LSTM.
+
     def __init__(self) -> None:
         super().__init__()
         self.lstm = nn.LSTM(7, 64, num_layers=2, dropout=0.1)

@@ -59,12 +59,11 @@ class Trainer:
         if mode.startswith("compile"):
             # Left alone, the compiler turns every convolution channels-last.
             keeps_layout = work.convolutional and not channels_last
-            # One graph, the experts' varying loads included; only a sparse lookup and
-            # an LSTM, which the compiler does not take, stay outside.
-            recurrent = any(isinstance(m, nn.LSTM) for m in model.modules())
+            # One graph, the experts' varying loads included; only what the compiler
+            # cannot take stays outside.
             self.loss_of = torch.compile(
                 model,
-                fullgraph=not tables and not recurrent,
+                fullgraph=not tables and getattr(model, "ONE_GRAPH", True),
                 options={"layout_optimization": False} if keeps_layout else None,
             )
 
