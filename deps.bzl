@@ -13,6 +13,7 @@ def verbatim_deps(name = None):
     for environment in ["cpu", "lint", "peer", "tensorboard"]:
         locked_environment(
             name = "verbatim_" + environment,
+            cuda_lock = Label("//third_party:locks/cuda.lock") if environment == "cpu" else None,
             lock = Label("//third_party:locks/%s.lock" % environment),
         )
     maybe(

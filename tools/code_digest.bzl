@@ -62,7 +62,7 @@ _digest_source = rule(
         "part": attr.string(),
         "_toolchain": attr.label_list(
             allow_files = True,
-            default = ["//third_party:locks/cpu.lock", "//third_party/toolchain:config.bzl"],
+            default = ["@verbatim_cpu//:lock", "//third_party/toolchain:config.bzl"],
         ),
     },
     fragments = ["cpp"],

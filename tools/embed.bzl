@@ -112,7 +112,7 @@ def _stamp_impl(ctx):
 
 _stamp = rule(
     implementation = _stamp_impl,
-    attrs = {"_lock": attr.label(allow_single_file = True, default = "//third_party:locks/cpu.lock")},
+    attrs = {"_lock": attr.label(allow_single_file = True, default = "@verbatim_cpu//:lock")},
 )
 
 def _registering_library(name, source_rule, source_attrs, deps = [], **kwargs):

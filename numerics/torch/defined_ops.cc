@@ -129,8 +129,8 @@ void GroupNormBackward(OpCall& call) {
   const at::Tensor normalized = ((groups - mean) * inverse).reshape(grad.sizes());
   const std::vector<bool> wanted = call.Bools(9);
   call.Return({grad_x.view(call.Floats(1).sizes()),
-               wanted[1] ? (grad * normalized).sum({0, 2}) : at::Tensor(),
-               wanted[2] ? grad.sum({0, 2}) : at::Tensor()});
+               wanted[1] ? (grad * normalized).sum(at::IntArrayRef{0, 2}) : at::Tensor(),
+               wanted[2] ? grad.sum(at::IntArrayRef{0, 2}) : at::Tensor()});
 }
 
 std::vector<int64_t> Dimensions(const OpCall& call, int argument) {
