@@ -32,6 +32,13 @@ cc_library(
 )
 
 cc_library(
+    name = "device_copy",
+    srcs = ["device_copy.cc"],
+    hdrs = ["device_copy.h"],
+    deps = ["//third_party:libtorch"],
+)
+
+cc_library(
     name = "learner",
     srcs = [
         "learner.cc",
@@ -41,6 +48,11 @@ cc_library(
     hdrs = [
         "learner.h",
         "network.h",
+    ],
+    implementation_deps = [
+        ":device_copy",
+        "//numerics/torch:device",
+        "//numerics/torch:native_scope",
     ],
     deps = [
         ":gradient",

@@ -29,7 +29,7 @@ class AutoencoderNetwork : public Network {
   }
 
   void Evaluate(const Batch& batch, Tally& tally) override {
-    const at::Tensor score_tensor = SquaredErrors(batch).mean(1);
+    const at::Tensor score_tensor = SquaredErrors(batch).mean(1).cpu();
     const auto scores = score_tensor.accessor<float, 1>();
     const auto labels = batch.at("labels").accessor<int64_t, 1>();
     for (int64_t i = 0; i < scores.size(0); ++i) {

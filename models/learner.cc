@@ -12,6 +12,8 @@
 #include "models/network.h"
 #include "models/network_parts.h"
 #include "numerics/buffer.h"
+#include "numerics/torch/device.h"
+#include "numerics/torch/native_scope.h"
 #include "numerics/torch/op_call.h"
 #include "numerics/torch/portable_scope.h"
 
@@ -24,16 +26,27 @@ absl::Status TooLarge() {
       "lower training.batch_size or raise training.shards");
 }
 
-// Runs `body`, which returns a Status or StatusOr, under portable numerics.
+// Runs `body`, which returns a Status or StatusOr. Stock kernels need an address.
 template <typename Body>
-auto Portably(std::optional<numerics::RandomAddress> address, Body body) -> decltype(body()) {
+auto Under(const Arithmetic& arithmetic, std::optional<numerics::RandomAddress> address, Body body)
+    -> decltype(body()) {
   try {
-    const numerics::PortableScope scope(address);
-    return body();
+    if (!arithmetic.native) {
+      const numerics::PortableScope scope(address);
+      return body();
+    }
+    const numerics::NativeScope scope(address.value_or(numerics::RandomAddress()),
+                                      c10::Device(arithmetic.device), arithmetic.bfloat16);
+    auto outcome = body();
+    numerics::Synchronize(arithmetic.device);
+    return outcome;
   } catch (const numerics::RefusedOp& refusal) {
     return absl::UnimplementedError(refusal.what());
   } catch (const std::bad_alloc&) {
     return TooLarge();
+  } catch (const c10::OutOfMemoryError&) {
+    return BadInput("the model does not fit in the memory of ", arithmetic.device,
+                    "; make it smaller, or lower training.batch_size or raise training.shards");
   } catch (const c10::Error& error) {
     return absl::InternalError(absl::StrCat("the model failed: ", error.what_without_backtrace()));
   } catch (const std::exception& error) {
@@ -61,8 +74,8 @@ at::Tensor AsTensor(const Array& array) {
 
 Array AsArray(const at::Tensor& tensor) {
   const bool whole = !tensor.is_floating_point();
-  const auto kept =
-      std::make_shared<at::Tensor>(tensor.to(whole ? at::kLong : at::kFloat).contiguous().clone());
+  const auto kept = std::make_shared<at::Tensor>(
+      tensor.to(at::kCPU, whole ? at::kLong : at::kFloat).contiguous().clone());
   return {whole ? DType::kInt64 : DType::kFloat32, kept->sizes().vec(),
           std::string_view(static_cast<const char*>(kept->data_ptr()), kept->nbytes()), kept};
 }
@@ -70,10 +83,10 @@ Array AsArray(const at::Tensor& tensor) {
 // Without an address, the random weights are left unfilled.
 absl::StatusOr<std::shared_ptr<NetworkParts>> Build(const Model& model, const DataShape& data,
                                                     std::optional<numerics::RandomAddress> address,
-                                                    int copies) {
+                                                    int copies, const Arithmetic& arithmetic = {}) {
   VERBATIM_ASSIGN_OR_RETURN(const ModelFamily family,
                             Registry<ModelFamily>::Find(ChosenExtension(model)));
-  return Portably(address, [&]() -> absl::StatusOr<std::shared_ptr<NetworkParts>> {
+  return Under(arithmetic, address, [&]() -> absl::StatusOr<std::shared_ptr<NetworkParts>> {
     VERBATIM_ASSIGN_OR_RETURN(auto network, family.create(model, data));
     VERBATIM_ASSIGN_OR_RETURN(auto parts, NetworkParts::Of(std::move(network)));
     int64_t bytes = 0;
@@ -83,17 +96,25 @@ absl::StatusOr<std::shared_ptr<NetworkParts>> Build(const Model& model, const Da
   });
 }
 
-// Runs `body` on the network in evaluation mode, without gradients.
+}  // namespace
+
 template <typename Body>
-auto Evaluating(const NetworkParts& parts, const numerics::RandomAddress& address, Body body) {
-  return Portably(address, [&] {
-    const at::NoGradGuard no_grad;
-    parts.SetTraining(false);
-    return body(*parts.network);
+auto Learner::Computing(const numerics::RandomAddress& address, Body body) {
+  return Under(arithmetic_, address, [&] {
+    if (parts_->on_device) parts_->on_device->Refresh();
+    return body();
   });
 }
 
-}  // namespace
+// Runs `body` on the network in evaluation mode, without gradients.
+template <typename Body>
+auto Learner::Evaluating(const numerics::RandomAddress& address, Body body) {
+  return Computing(address, [&] {
+    const at::NoGradGuard no_grad;
+    parts_->SetTraining(false);
+    return body(*parts_->network);
+  });
+}
 
 Batch AsBatch(const Arrays& arrays) {
   Batch batch;
@@ -102,11 +123,22 @@ Batch AsBatch(const Arrays& arrays) {
 }
 
 absl::StatusOr<Learner> Learner::Create(const Model& model, const DataShape& data, uint64_t seed,
-                                        int copies) {
-  VERBATIM_RETURN_IF_ERROR(Build(model, data, std::nullopt, copies).status());
+                                        int copies, const Arithmetic& arithmetic) {
+  numerics::ReleaseStockThreads();
   const numerics::RandomAddress address = {seed, numerics::Purpose::kInitialWeights};
-  VERBATIM_ASSIGN_OR_RETURN(auto parts, Build(model, data, address, copies));
-  return Learner(std::move(parts));
+  const absl::Status trial = Build(model, data, std::nullopt, copies).status();
+  // Stock kernels build only a model that the portable ones cannot.
+  const bool stock = arithmetic.native && absl::IsUnimplemented(trial);
+  if (!stock) VERBATIM_RETURN_IF_ERROR(trial);
+  VERBATIM_ASSIGN_OR_RETURN(auto parts, Build(model, data, address, copies, {.native = stock}));
+  if (arithmetic.native) {
+    parts->closed_form = nullptr;
+    VERBATIM_RETURN_IF_ERROR(Under(arithmetic, address, [&] {
+      parts->MoveTo(c10::Device(arithmetic.device));
+      return absl::OkStatus();
+    }));
+  }
+  return Learner(std::move(parts), arithmetic);
 }
 
 absl::StatusOr<int64_t> Learner::CountParameters(const Model& model, const DataShape& data) {
@@ -114,7 +146,8 @@ absl::StatusOr<int64_t> Learner::CountParameters(const Model& model, const DataS
   return parts->parameter_count;
 }
 
-Learner::Learner(std::shared_ptr<NetworkParts> parts) : parts_(std::move(parts)) {}
+Learner::Learner(std::shared_ptr<NetworkParts> parts, Arithmetic arithmetic)
+    : parts_(std::move(parts)), arithmetic_(std::move(arithmetic)) {}
 
 std::span<const Parameter> Learner::parameters() const { return parts_->parameters; }
 std::span<const Parameter> Learner::tables() const { return parts_->tables; }
@@ -122,7 +155,10 @@ std::span<const Parameter> Learner::buffers() const { return parts_->buffers; }
 int64_t Learner::parameter_count() const { return parts_->parameter_count; }
 bool Learner::has_batch_statistics() const { return !parts_->step_counters.empty(); }
 
-void Learner::SetStep(int64_t step) { parts_->network->set_step(step); }
+void Learner::SetStep(int64_t step) {
+  parts_->network->set_step(step);
+  if (parts_->on_device) parts_->on_device->Invalidate();
+}
 
 absl::StatusOr<Gradient> Learner::Differentiate(const Arrays& batch,
                                                 const numerics::RandomAddress& address,
@@ -138,7 +174,7 @@ absl::StatusOr<Gradient> Learner::Differentiate(const Arrays& batch,
   if (parts_->closed_form != nullptr) {
     return parts_->SumRows(parts_->closed_form->ExampleGradients(batch, rows), rows);
   }
-  return Portably(address, [&]() -> absl::StatusOr<Gradient> {
+  return Computing(address, [&]() -> absl::StatusOr<Gradient> {
     const Batch tensors = AsBatch(batch);
     Gradient gradient = parts_->Differentiate(tensors);
     parts_->DifferentiateEach(tensors, rows);
@@ -151,11 +187,12 @@ void Learner::MoveBuffers(const Gradient& gradient, int64_t passes) {
   for (const Parameter& buffer : buffers()) {
     for (float& value : buffer.values) value += *change++ / static_cast<float>(passes);
   }
+  if (parts_->on_device) parts_->on_device->Invalidate();
 }
 
 absl::Status Learner::Evaluate(const Arrays& batch, const numerics::RandomAddress& address,
                                Tally& tally) {
-  return Evaluating(*parts_, address, [&](Network& network) {
+  return Evaluating(address, [&](Network& network) {
     network.Evaluate(AsBatch(batch), tally);
     return absl::OkStatus();
   });
@@ -165,7 +202,7 @@ Metrics Learner::Summarize(const Tally& tally) const { return parts_->network->S
 
 absl::StatusOr<Arrays> Learner::Predict(const Arrays& batch,
                                         const numerics::RandomAddress& address) {
-  return Evaluating(*parts_, address, [&](Network& network) -> absl::StatusOr<Arrays> {
+  return Evaluating(address, [&](Network& network) -> absl::StatusOr<Arrays> {
     Arrays columns;
     for (const auto& [name, tensor] : network.Predict(AsBatch(batch))) {
       columns.emplace(name, AsArray(tensor));
@@ -177,11 +214,11 @@ absl::StatusOr<Arrays> Learner::Predict(const Arrays& batch,
 
 absl::StatusOr<std::vector<float>> Learner::NextTokenScores(std::span<const int64_t> tokens) {
   const numerics::RandomAddress address = {.purpose = numerics::Purpose::kValidation};
-  return Evaluating(*parts_, address, [&](Network& network) -> absl::StatusOr<std::vector<float>> {
+  return Evaluating(address, [&](Network& network) -> absl::StatusOr<std::vector<float>> {
     const at::Tensor scores =
         network.NextTokenScores(AsTensor(Array::View(tokens, {1, std::ssize(tokens)})));
     if (!scores.defined()) return BadInput("the model is not a language model");
-    const at::Tensor last = scores.select(1, -1).contiguous();
+    const at::Tensor last = scores.select(1, -1).to(at::kCPU, at::kFloat).contiguous();
     const std::span<const float> values = numerics::Values(last);
     return std::vector<float>(values.begin(), values.end());
   });
@@ -189,7 +226,7 @@ absl::StatusOr<std::vector<float>> Learner::NextTokenScores(std::span<const int6
 
 absl::StatusOr<Array> Learner::DrawImages(int64_t count, uint64_t seed) {
   const numerics::RandomAddress address = {seed, numerics::Purpose::kSampling};
-  return Evaluating(*parts_, address, [&](Network& network) -> absl::StatusOr<Array> {
+  return Evaluating(address, [&](Network& network) -> absl::StatusOr<Array> {
     const at::Tensor images = network.DrawImages(count);
     if (!images.defined()) return BadInput("the model generates neither text nor images");
     return AsArray(images);

@@ -1,11 +1,12 @@
-// A network as the training loop sees it: arrays in, arrays out, under portable numerics. This is
-// the one boundary at which LibTorch's exceptions are caught, and its header needs no LibTorch.
+// A network as the training loop sees it: arrays in, arrays out. This is the one boundary at which
+// LibTorch's exceptions are caught, and its header needs no LibTorch.
 #ifndef VERBATIM_MODELS_LEARNER_H_
 #define VERBATIM_MODELS_LEARNER_H_
 
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -20,12 +21,21 @@ namespace verbatim {
 class Model;
 struct NetworkParts;
 
+// Whose kernels compute. Initial weights and random draws are the same under all.
+struct Arithmetic {
+  bool native = false;  // LibTorch's stock kernels. Only they heed the rest.
+  bool bfloat16 = false;
+  std::string device = "cpu";
+};
+
+// All its arrays lie on the host. A device learns of writes to them at the next SetStep() or
+// MoveBuffers(), and is idle whenever a call returns.
 class Learner {
  public:
   // `copies` is how many arrays of the dense parameters' size the caller will need in all. If they
   // cannot fit in memory, the model is refused before any of it is filled.
   static absl::StatusOr<Learner> Create(const Model& model, const DataShape& data, uint64_t seed,
-                                        int copies);
+                                        int copies, const Arithmetic& arithmetic = {});
   // The parameter_count() that the model would have. It fills no memory.
   static absl::StatusOr<int64_t> CountParameters(const Model& model, const DataShape& data);
 
@@ -59,9 +69,15 @@ class Learner {
   absl::StatusOr<Array> DrawImages(int64_t count, uint64_t seed);
 
  private:
-  explicit Learner(std::shared_ptr<NetworkParts> parts);
+  Learner(std::shared_ptr<NetworkParts> parts, Arithmetic arithmetic);
+
+  template <typename Body>
+  auto Computing(const numerics::RandomAddress& address, Body body);
+  template <typename Body>
+  auto Evaluating(const numerics::RandomAddress& address, Body body);
 
   std::shared_ptr<NetworkParts> parts_;
+  Arithmetic arithmetic_;
 };
 
 }  // namespace verbatim

@@ -55,7 +55,7 @@ class Mixture : public nn::Module {
     const auto [scores, experts] = gate_(x).topk(chosen_);
     // Sorted by expert, each one's tokens lie together.
     const at::Tensor order = experts.flatten().argsort(/*stable=*/true, 0, false);
-    const at::Tensor loads = experts.flatten().bincount({}, experts_->size());
+    const at::Tensor loads = experts.flatten().cpu().bincount({}, experts_->size());
     std::vector<at::Tensor> parts =
         x.index_select(0, order.floor_divide(chosen_))
             .split_with_sizes({loads.data_ptr<int64_t>(), static_cast<size_t>(loads.numel())});

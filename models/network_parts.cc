@@ -92,6 +92,13 @@ absl::StatusOr<std::shared_ptr<NetworkParts>> NetworkParts::Of(std::shared_ptr<N
   return parts;
 }
 
+void NetworkParts::MoveTo(c10::Device device) {
+  if (device.is_cpu()) return;
+  std::vector<at::Tensor> staying = table_tensors;
+  staying.insert(staying.end(), step_counters.begin(), step_counters.end());
+  on_device.emplace(*network, staying, device);
+}
+
 void NetworkParts::SetTraining(bool training) const {
   if (network->is_training() != training) network->train(training);
 }
@@ -104,8 +111,12 @@ Gradient NetworkParts::Differentiate(const Batch& batch) const {
   Gradient gradient;
   gradient.buffer_changes = Joined(buffers);
   const Loss loss = network->TrainingLoss(batch);
+  // Each op's backward pass keeps the dtype of its forward pass.
+  const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
   loss.sum.backward();
+  if (on_device) on_device->FetchBuffers();
   TakeChanges(buffers, gradient.buffer_changes);
+  if (on_device) on_device->SendBuffers();
   gradient.loss_sum = loss.sum.item<float>();
   gradient.terms = loss.terms;
   const auto tensors = std::make_shared<std::vector<at::Tensor>>();
@@ -113,6 +124,7 @@ Gradient NetworkParts::Differentiate(const Batch& batch) const {
   for (const at::Tensor& parameter : parameter_tensors) {
     const at::Tensor grad = std::exchange(parameter.mutable_grad(), at::Tensor());
     tensors->push_back(grad.defined() ? grad.contiguous() : at::zeros_like(parameter));
+    if (on_device) tensors->back() = tensors->back().cpu();
     gradient.by_parameter.push_back(Values(tensors->back()));
   }
   for (const at::Tensor& table : table_tensors) {

@@ -4,10 +4,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "models/device_copy.h"
 #include "models/gradient.h"
 #include "models/network.h"
 
@@ -17,9 +19,11 @@ struct NetworkParts {
   // Unimplemented if the network holds a tensor that a checkpoint could not.
   static absl::StatusOr<std::shared_ptr<NetworkParts>> Of(std::shared_ptr<Network> network);
 
+  // The spans below stay on the host.
+  void MoveTo(c10::Device device);
   void SetTraining(bool training) const;
 
-  // These two need a PortableScope.
+  // These two need a scope, portable or native.
   Gradient Differentiate(const Batch& batch) const;
   void DifferentiateEach(const Batch& batch, std::span<float> rows) const;
 
@@ -36,6 +40,7 @@ struct NetworkParts {
   // Batch norms count their steps. The loop knows that number, so checkpoints leave them out.
   std::vector<at::Tensor> step_counters;
   int64_t parameter_count = 0;
+  std::optional<DeviceCopy> on_device;  // Absent on the CPU.
 };
 
 }  // namespace verbatim

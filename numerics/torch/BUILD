@@ -87,6 +87,57 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "device",
+    srcs = ["device.cc"],
+    hdrs = ["device.h"],
+    deps = ["//third_party:libtorch"],
+)
+
+cc_library(
+    name = "map_tensors",
+    hdrs = ["map_tensors.h"],
+    deps = ["//third_party:libtorch"],
+)
+
+cc_library(
+    name = "native_scope",
+    srcs = ["native_scope.cc"],
+    hdrs = ["native_scope.h"],
+    linkopts = ["-ldl"],
+    deps = [
+        ":device",
+        ":dispatch",
+        ":map_tensors",
+        ":portable_ops",
+        "//numerics:random",
+        "//numerics:runtime",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "simulated_gpu",
+    testonly = True,
+    srcs = ["simulated_gpu.cc"],
+    hdrs = ["simulated_gpu.h"],
+    deps = [":map_tensors"],
+)
+
+cc_test(
+    name = "native_scope_test",
+    size = "small",
+    srcs = ["native_scope_test.cc"],
+    deps = [
+        ":device",
+        ":dispatch",
+        ":native_scope",
+        ":simulated_gpu",
+        "//numerics:runtime",
+        "//third_party:gtest",
+    ],
+)
+
 cc_test(
     name = "portable_ops_test",
     srcs = [

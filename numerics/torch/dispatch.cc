@@ -229,7 +229,8 @@ void OpCall::Refuse(std::string_view circumstance) const {
   throw RefusedOp(absl::StrCat(
       c10::toString(op_.operator_name()), circumstance.empty() ? "" : " ", circumstance,
       " has no portable kernel, so its bits could differ between machines; write the model with "
-      "the ops that docs/ops.md lists, or add a kernel"));
+      "the ops that docs/ops.md lists, add a kernel, or --set numerics=NATIVE, which runs any op "
+      "but repeats within a tolerance only (docs/native.md)"));
 }
 
 }  // namespace verbatim::numerics

@@ -17,6 +17,8 @@
 #include "pipeline/cli/subject.h"
 #include "pipeline/report/difference.h"
 #include "pipeline/report/text.h"
+#include "pipeline/spec/native.h"
+#include "pipeline/trace/closeness.h"
 #include "pipeline/trace/compare.h"
 #include "pipeline/trace/thin.h"
 
@@ -104,8 +106,13 @@ absl::Status DiffCommand(Invocation& call) {
     VERBATIM_ASSIGN_OR_RETURN(agree, PrintRuns(call, *run_a, *run_b));
   }
   if (a.id != b.id) return absl::DataLossError("A and B are different experiments");
-  if (!agree) return absl::DataLossError("NOT REPRODUCED: A and B have one id and different bits");
-  return absl::OkStatus();
+  if (agree) return absl::OkStatus();
+  if (!IsNative(a.spec))
+    return absl::DataLossError("NOT REPRODUCED: A and B have one id and different bits");
+  const Closeness closeness = ClosenessTo(*run_a, run_b->run);
+  return absl::DataLossError(absl::StrCat(closeness.within_tolerance() ? "" : "NOT REPRODUCED: ",
+                                          "A and B differ in their bits, as NATIVE runs may. ",
+                                          closeness.summary));
 }
 
 }  // namespace verbatim

@@ -47,6 +47,7 @@ void FollowCommand(absl::StatusOr<Invocation>& call, Group& group) {
     Assignment own;
     VERBATIM_ASSIGN_OR_RETURN(own.spec, OwnSpec(*call, id, spec));
     VERBATIM_ASSIGN_OR_RETURN(own.store, call->OpenStore());
+    own.device = call->device();
     own.fetch = call->fetch();
     own.fetch.progress = nullptr;
     own.meter = energy::EnergyMeters(MeterOfEnvironment());

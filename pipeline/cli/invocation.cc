@@ -9,11 +9,9 @@
 #include <ctime>
 #include <string_view>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "base/io/file.h"
 #include "base/status.h"
 #include "numerics/runtime.h"
 #include "pipeline/catalogue/catalogue.h"
@@ -39,15 +37,6 @@ void OnSignal(int signal) {
   } else if (signal == SIGINT && now_ms - first_signal_ms > 1000) {
     _exit(1);
   }
-}
-
-std::string ProcessorName() {
-  const std::string info = ReadFile("/proc/cpuinfo", 16 << 20).value_or("");
-  const size_t label = info.find("model name");
-  if (label == std::string::npos) return "unknown";
-  const size_t begin = info.find(':', label) + 1;
-  return std::string(
-      absl::StripAsciiWhitespace(info.substr(begin, info.find('\n', begin) - begin)));
 }
 
 void ShowDownload(std::string_view name, uint64_t received, uint64_t expected) {
@@ -84,6 +73,9 @@ absl::StatusOr<Invocation> Invocation::Create(Arguments arguments, Workers* work
       arguments, workers == nullptr ? numerics::Threads() : workers->ShareOfProcessors()));
   Invocation call(std::move(arguments), workers);
   const Arguments& flags = call.arguments_;
+  VERBATIM_ASSIGN_OR_RETURN(
+      call.device_,
+      ChooseDevice(flags.Text("device", "cpu"), workers == nullptr ? 0 : workers->local_rank()));
 
   const std::string offline = Environment("VERBATIM_OFFLINE");
   if (!offline.empty() && !absl::SimpleAtob(offline, &call.fetch_.offline)) {
@@ -129,6 +121,7 @@ absl::StatusOr<RunOptions> Invocation::BeginTraining() const {
   VERBATIM_ASSIGN_OR_RETURN(options.checkpoint_every, arguments_.Steps("checkpoint_every"));
   VERBATIM_ASSIGN_OR_RETURN(options.keep_every, arguments_.Steps("keep_every"));
   options.fetch = fetch_;
+  options.device = device_;
   options.stop = &stop_requested;
   if (workers_ != nullptr) {
     options.workers = workers_->count();

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "pipeline/cli/arguments.h"
+#include "pipeline/device/device.h"
 #include "pipeline/fetch/sources.h"
 #include "pipeline/run/runner.h"
 #include "pipeline/store/store.h"
@@ -22,12 +23,13 @@ std::string Environment(const char* name);
 
 class Invocation {
  public:
-  // `arguments` have been checked. Sets the threads and the instruction set. Without `workers`,
-  // runs train on this process alone.
+  // `arguments` have been checked. Sets the threads and the instruction set, and finds the device.
+  // Without `workers`, runs train on this process alone.
   static absl::StatusOr<Invocation> Create(Arguments arguments, Workers* workers = nullptr);
 
   const Arguments& arguments() const { return arguments_; }
   const FetchOptions& fetch() const { return fetch_; }
+  const Device& device() const { return device_; }
 
   // Those of --set and --epochs.
   std::vector<std::string> Overrides() const;
@@ -45,6 +47,7 @@ class Invocation {
   Arguments arguments_;
   Workers* workers_;
   FetchOptions fetch_;
+  Device device_;
   StoreOptions store_options_;
   std::optional<Store> store_;
 };

@@ -50,7 +50,8 @@ constexpr std::string_view kCommonFlags = "store data_dir offline pins help";
 
 constexpr auto kCommands = std::to_array<Command>({
     {"run", RunCommand, "EXPERIMENT...",
-     "out json threads workers shares stop_after checkpoint_every keep_every log_every rerun "
+     "out json device threads workers shares stop_after checkpoint_every keep_every log_every "
+     "rerun "
      "profile timeline tensorboard max_time max_energy max_cost eta max_power power_goal "
      "max_slowdown power_limits power_interval power_wait power_warmup power_measure power_profile",
      "train, resume, or answer from the cache",
@@ -59,9 +60,10 @@ constexpr auto kCommands = std::to_array<Command>({
      "A budget stops the run, with a checkpoint, before the epoch that would exceed it.",
      "run quickstart\nrun my.textproto --set seed=7 --out out\nrun quickstart --stop_after 20 "
      "--json\nrun quickstart --set training.shards=2 --workers 2 --profile\n"
+     "run quickstart --set numerics=NATIVE --device auto\n"
      "run resnet18_10k --set model=mobilenetv2 --epochs 1\nrun nanogpt_12m --max_time 10m"},
     {"sweep", SweepCommand, "EXPERIMENT...",
-     "seeds grid variant metric last against format table json dry_run jobs part threads "
+     "seeds grid variant metric last against format table json dry_run jobs part device threads "
      "checkpoint_every rerun",
      "train settings over seeds, and tabulate them",
      "In place of experiments it takes the file of a sweep, or of its exported results.\n"
@@ -95,11 +97,12 @@ constexpr auto kCommands = std::to_array<Command>({
      "--out names a CSV file for each example's prediction. A new table needs no label column.",
      "eval hmda_cdgrab --split train\neval my.textproto --file new.csv --out predictions.csv"},
     {"verify", VerifyRunOrSweepCommand, "EXPERIMENT",
-     "steps result json threads workers shares checkpoint_every jobs part",
+     "steps result tolerance json device threads workers shares checkpoint_every jobs part",
      "train anew and compare every bit",
      "It compares with the file named, else the id's pin, else the store's run, and stops at the\n"
      "first step that differs. It uses no cached training, but resumes if it was interrupted.\n"
-     "Given a sweep's exported results, it checks each of their runs.",
+     "Given a sweep's exported results, it checks each of their runs. A NATIVE run is\n"
+     "checked within a tolerance.",
      "verify quickstart\nverify 3f2a9c --steps 20\nverify run.tar\nverify my.textproto --result "
      "HASH"},
     {"diff", DiffCommand, "A B", "", "the fields, first step and tensors that differ",
@@ -118,7 +121,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "directory (default: NAME-ID.tar here). A sweep, which alone takes several experiments,\n"
      "becomes a text file of its specs, ids, results and curves.",
      "export quickstart\nexport quickstart --checkpoints --out run.tar"},
-    {"pin", PinCommand, "EXPERIMENT...", "threads workers shares checkpoint_every keep_every",
+    {"pin", PinCommand, "EXPERIMENT...",
+     "tolerance device threads workers shares checkpoint_every keep_every",
      "record a result and its curve for good",
      "It trains if need be, and writes NAME-ID.textproto into --pins (default: experiments/pins).\n"
      "Pins are append-only: other bits under the same id are refused.",

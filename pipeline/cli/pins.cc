@@ -10,6 +10,8 @@
 #include "base/status.h"
 #include "pipeline/catalogue/catalogue.h"
 #include "pipeline/report/text.h"
+#include "pipeline/spec/native.h"
+#include "pipeline/trace/closeness.h"
 #include "pipeline/trace/compare.h"
 #include "pipeline/trace/trace.h"
 
@@ -26,8 +28,15 @@ absl::StatusOr<std::string> IdOf(const PinFile& pin) {
   return trace.id();
 }
 
-absl::Status CheckAgreement(const PinFile& file, const Trace& pin) {
-  VERBATIM_ASSIGN_OR_RETURN(const Trace old, ParseTrace(file.text, file.path));
+absl::Status CheckAgreement(const PinFile& file, const Trace& old, const Trace& pin) {
+  if (IsNative(pin.spec())) {
+    const Closeness closeness =
+        MeasureCloseness(old.curve(), pin.curve(), old.tolerance(), /*ended=*/true);
+    if (closeness.within_tolerance()) return absl::OkStatus();
+    return absl::FailedPreconditionError(absl::StrCat(file.path,
+                                                      " pins another curve under this id. ",
+                                                      closeness.summary, " Pins are append-only."));
+  }
   const Comparison curves =
       CompareCurves(WithCommonStates(old.curve(), pin.curve()), pin.curve(), old.tolerance());
   if (curves.identical() && old.result() == pin.result()) return absl::OkStatus();
@@ -63,11 +72,13 @@ absl::StatusOr<AddedPin> AddPin(const Trace& pin, const std::string& directory) 
   VERBATIM_RETURN_IF_ERROR(MakeDirectories(directory));
   VERBATIM_ASSIGN_OR_RETURN(const std::vector<PinFile> files, ListPins(directory));
   AddedPin added = {absl::StrCat(directory, "/", FileNameFor(pin.spec().name()), "-",
-                                 pin.id().substr(0, 12), ".textproto")};
+                                 pin.id().substr(0, 12), ".textproto"),
+                    false, pin.result(), pin.tolerance()};
   for (const PinFile& file : files) {
     if (file.id != pin.id()) continue;
-    VERBATIM_RETURN_IF_ERROR(CheckAgreement(file, pin));
-    if (!file.built_in) added = {file.path, true};
+    VERBATIM_ASSIGN_OR_RETURN(const Trace old, ParseTrace(file.text, file.path));
+    VERBATIM_RETURN_IF_ERROR(CheckAgreement(file, old, pin));
+    if (!file.built_in) added = {file.path, true, old.result(), old.tolerance()};
   }
   if (added.was_present) return added;
   if (StatFile(added.path).ok()) {

@@ -24,10 +24,14 @@ absl::StatusOr<std::vector<PinFile>> ListPins(const std::string& directory);
 struct AddedPin {
   std::string path;
   bool was_present = false;
+  // Of the file, which for a NATIVE id may be of another run.
+  std::string result;
+  double tolerance = 0;
 };
 
 // Writes DIRECTORY/NAME-<12 digits of the id>.textproto, unless the directory has this pin.
-// FailedPrecondition if a pin there or a built-in one has other bits under the same id.
+// FailedPrecondition if a pin there or a built-in one has other bits under the same id, or for
+// a NATIVE id a curve outside its tolerance.
 absl::StatusOr<AddedPin> AddPin(const Trace& pin, const std::string& directory);
 
 }  // namespace verbatim

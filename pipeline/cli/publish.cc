@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -23,6 +24,7 @@
 #include "pipeline/report/citation.h"
 #include "pipeline/report/text.h"
 #include "pipeline/run/runner.h"
+#include "pipeline/spec/native.h"
 #include "pipeline/sweep/design.h"
 #include "pipeline/sweep/point.h"
 #include "pipeline/sweep/results.h"
@@ -56,6 +58,7 @@ absl::StatusOr<RunInfo> RunToPin(Invocation& call, const Subject& subject) {
 }
 
 absl::Status CheckOneResult(const Subject& subject) {
+  if (IsNative(subject.spec)) return absl::OkStatus();
   const Recording* first = nullptr;
   for (const Recording& recording : subject.recordings) {
     if (!recording.run.has_result()) continue;
@@ -72,6 +75,28 @@ std::string BundleName(const Subject& subject) {
   return absl::StrCat(FileNameFor(subject.spec.name()), "-", subject.id.substr(0, 12), ".tar");
 }
 
+void SayItIsNative(std::string_view what, double tolerance) {
+  Say(absl::StrCat("With its NATIVE numerics, the ", what,
+                   " holds within a tolerance only: ", tolerance, "."));
+}
+
+// Runs of a NATIVE id differ, so the citation is of the one whose curve a reader will get: that of
+// the named file or the built-in pin, or else the one that `export` takes.
+absl::Status KeepTheRunToPublish(Subject& subject) {
+  Recording kept;
+  if (!subject.recordings.empty() &&
+      (subject.kind == Subject::Kind::kRecordFile ||
+       subject.recordings.front().kind == Recording::Kind::kBuiltInPin)) {
+    kept = subject.recordings.front();
+  } else {
+    VERBATIM_ASSIGN_OR_RETURN(const Recording* const stored, WithWeights(subject));
+    kept = *stored;
+    subject.kind = Subject::Kind::kId;
+  }
+  subject.recordings = {std::move(kept)};
+  return absl::OkStatus();
+}
+
 bool IsCommitted(const Citation& citation) { return !citation.commit.empty() && !citation.dirty; }
 
 // This program's commit vouches for the pins built into it, and for a run of the same code.
@@ -79,6 +104,7 @@ Citation CitationOf(const Subject& subject, const Recording& recording) {
   Citation citation;
   citation.spec = subject.spec;
   citation.id = subject.id;
+  citation.native = IsNative(subject.spec);
   citation.result = recording.run.result();
   citation.commit = recording.run.provenance().commit();
   citation.dirty = recording.run.provenance().dirty();
@@ -170,6 +196,7 @@ absl::Status CiteSweep(Invocation& call, const std::string& format) {
     if (DataIsPublic(citation.spec)) citation.spec = setting.spec();
   }
   citation.spec.set_name(results.name());
+  citation.native = HasNativeRuns(results);
   VERBATIM_RETURN_IF_ERROR(CheckCommitted(call.arguments(), citation));
   std::string path = subject.results_file;
   if (path.empty() || call.arguments().Has("out")) {
@@ -200,11 +227,16 @@ absl::Status PinCommand(Invocation& call) {
   VERBATIM_RETURN_IF_ERROR(MakeDirectories(directory));
   for (const std::string& word : call.arguments().words()) {
     VERBATIM_ASSIGN_OR_RETURN(const Subject subject, FindSubject(call, word, call.Overrides()));
+    const bool native = IsNative(subject.spec);
+    VERBATIM_ASSIGN_OR_RETURN(const double tolerance, ToleranceOf(call.arguments(), native,
+                                                                  DefaultTolerance(subject.spec)));
     VERBATIM_ASSIGN_OR_RETURN(const RunInfo run, RunToPin(call, subject));
-    const Trace pin = MakeTrace(subject.spec, run.curve(), run.total_steps(), run.result());
+    Trace pin = MakeTrace(subject.spec, run.curve(), run.total_steps(), run.result());
+    pin.set_tolerance(tolerance);
     VERBATIM_ASSIGN_OR_RETURN(const AddedPin added, AddPin(pin, directory));
     Say(absl::StrCat(added.was_present ? "Already pinned: " : "Pinned: ", "id ", subject.id,
-                     ", result ", run.result()));
+                     ", result ", added.result));
+    if (native) SayItIsNative("pin", added.tolerance);
     Print(Printable(added.path) + "\n");
   }
   return absl::OkStatus();
@@ -216,8 +248,9 @@ absl::Status CiteCommand(Invocation& call) {
   VERBATIM_RETURN_IF_ERROR(CitationText({}, format).status());
   if (NamesSweep(flags)) return CiteSweep(call, format);
   if (flags.Has("out")) return BadInput("--out is for a sweep's results; the citation is printed");
-  VERBATIM_ASSIGN_OR_RETURN(const Subject subject, FindOnlySubject(call));
-  VERBATIM_RETURN_IF_ERROR(CheckOneResult(subject));
+  VERBATIM_ASSIGN_OR_RETURN(Subject subject, FindOnlySubject(call));
+  VERBATIM_RETURN_IF_ERROR(IsNative(subject.spec) ? KeepTheRunToPublish(subject)
+                                                  : CheckOneResult(subject));
   std::optional<Citation> citation;
   for (const Recording& recording : subject.recordings) {
     if (!recording.run.has_result()) continue;
@@ -272,6 +305,7 @@ absl::Status ExportCommand(Invocation& call) {
   }
   content.read_checkpoint = [&](int64_t step) { return ReadState(call, *recording, step); };
   VERBATIM_RETURN_IF_ERROR(WriteBundle(path, content));
+  if (IsNative(subject.spec)) SayItIsNative("bundle", recording->tolerance);
   Print(Printable(path) + "\n");
   return absl::OkStatus();
 }

@@ -25,6 +25,7 @@
 #include "pipeline/report/text.h"
 #include "pipeline/result/manifest.h"
 #include "pipeline/run/runner.h"
+#include "pipeline/spec/native.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/tensorboard/logged_run.h"
 #include "pipeline/train/shares.h"
@@ -99,6 +100,17 @@ const Recording* PinOf(const Subject& subject) {
   return nullptr;
 }
 
+bool Agrees(const RunInfo& run, const Recording& pin) {
+  return IsNative(run.spec()) ? ClosenessTo(pin, run).within_tolerance()
+                              : run.result() == pin.run.result();
+}
+
+std::string PinText(const RunInfo& run, const Recording& pin) {
+  if (!Agrees(run, pin)) return "DIFFERS from " + pin.where;
+  return (run.result() == pin.run.result() ? "same result as " : "within the tolerance of ") +
+         pin.where;
+}
+
 // One experiment of the command, and what became of it.
 struct Job {
   Subject subject;
@@ -126,12 +138,14 @@ absl::Status Execute(Invocation& call, RunOptions options, int64_t log_every, Jo
     WarnOfOverfit(subject.spec.name(), *epoch);
   }
   if (!job.out.empty()) VERBATIM_RETURN_IF_ERROR(WriteOutputs(job.outcome, job.out));
-  if (pin != nullptr && run.has_result() && run.result() != pin->run.result()) {
-    return absl::DataLossError(absl::StrCat(
-        "NOT REPRODUCED: the result is ", run.result(), ", but ", pin->where, " has ",
-        pin->run.result(), ". To find the step: verbatim verify ", ShellWords(subject)));
+  if (pin == nullptr || !run.has_result() || Agrees(run, *pin)) return CheckOutcome(job.outcome);
+  if (IsNative(run.spec())) {
+    return absl::DataLossError(absl::StrCat("NOT REPRODUCED: this run differs from ", pin->where,
+                                            ". ", ClosenessTo(*pin, run).summary));
   }
-  return CheckOutcome(job.outcome);
+  return absl::DataLossError(
+      absl::StrCat("NOT REPRODUCED: the result is ", run.result(), ", but ", pin->where, " has ",
+                   pin->run.result(), ". To find the step: verbatim verify ", ShellWords(subject)));
 }
 
 void Report(const Job& job, const std::string& store, const std::vector<int>& shares, bool json,
@@ -156,9 +170,7 @@ void Report(const Job& job, const std::string& store, const std::vector<int>& sh
   if (!run.has_id()) return;
   Rows rows = RunRows(run);
   if (const Recording* pin = PinOf(job.subject); pin != nullptr && run.has_result()) {
-    rows.push_back(
-        {"pin",
-         (pin->run.result() == run.result() ? "same result as " : "DIFFERS from ") + pin->where});
+    rows.push_back({"pin", PinText(run, *pin)});
   }
   if (!shares.empty() && outcome.steps_computed > 0)
     rows.push_back({"shards", ShardsText(run, shares)});

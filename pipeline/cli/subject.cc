@@ -60,7 +60,7 @@ absl::Status LoadFile(Subject& subject) {
     recording.kind = Recording::Kind::kBundle;
     recording.where = "the bundle " + path;
     recording.run = bundle.run();
-    recording.tolerance = Trace().tolerance();
+    recording.tolerance = DefaultTolerance(bundle.run().spec());
     recording.bundle = std::move(bundle);
   } else {
     const absl::StatusOr<std::string> text = ReadFile(path, kMaxTraceBytes);
@@ -126,6 +126,11 @@ absl::Status UnknownName(const std::string& argument) {
 }
 
 }  // namespace
+
+Closeness ClosenessTo(const Recording& recording, const RunInfo& run) {
+  return MeasureCloseness(recording.run.curve(), run.curve(), recording.tolerance,
+                          recording.run.has_result() && run.has_result());
+}
 
 absl::StatusOr<Subject> LoadSubject(Invocation& call, const std::string& argument,
                                     const std::vector<std::string>& overrides) {
@@ -197,21 +202,28 @@ absl::StatusOr<Subject> FindSubject(Invocation& call, const std::string& argumen
   VERBATIM_ASSIGN_OR_RETURN(const std::vector<RunInfo> runs, FindRuns(*store, subject.id));
   VERBATIM_ASSIGN_OR_RETURN(const std::string code, CodeOf(subject.spec));
   const auto rank = [&](const RunInfo& run) {
-    return (run.has_result() ? 0 : 2) + (run.code() == code ? 0 : 1);
+    return (run.has_result() ? 0 : 2) + (IsOfCode(run, code) ? 0 : 1);
   };
   for (int wanted = 0; wanted < 4; ++wanted) {
     for (const RunInfo& run : runs) {
       if (rank(run) != wanted) continue;
       Recording& recording = subject.recordings.emplace_back();
-      recording.from_this_code = run.code() == code;
+      recording.from_this_code = IsOfCode(run, code);
       recording.where = absl::StrCat("the run in ", store->directory(),
                                      recording.from_this_code ? "" : " (by other code than this)");
       recording.run = run;
       *recording.run.mutable_spec() = subject.spec;
-      recording.tolerance = Trace().tolerance();
+      recording.tolerance = DefaultTolerance(subject.spec);
     }
   }
   return subject;
+}
+
+absl::StatusOr<double> ToleranceOf(const Arguments& flags, bool native, double otherwise) {
+  if (flags.Has("tolerance") && !native) {
+    return BadInput("--tolerance is for NATIVE numerics; a PORTABLE run must agree in every bit");
+  }
+  return flags.Number("tolerance", otherwise, 0, 0.99);
 }
 
 std::string ShellWords(const Subject& subject) {

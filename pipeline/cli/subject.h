@@ -14,6 +14,7 @@
 #include "pipeline/run/run_info.pb.h"
 #include "pipeline/run/stored_runs.h"
 #include "pipeline/spec/experiment.pb.h"
+#include "pipeline/trace/closeness.h"
 
 namespace verbatim {
 
@@ -30,6 +31,9 @@ struct Recording {
   bool from_this_code = false;
   std::optional<Bundle> bundle;
 };
+
+// Of a NATIVE run, as far as both go.
+Closeness ClosenessTo(const Recording& recording, const RunInfo& run);
 
 struct Subject {
   enum class Kind : uint8_t { kName, kSpecFile, kRecordFile, kId };
@@ -61,6 +65,9 @@ absl::Status Identify(Invocation& call, Subject& subject);
 // Both of these, and adds the store's runs.
 absl::StatusOr<Subject> FindSubject(Invocation& call, const std::string& argument,
                                     const std::vector<std::string>& overrides);
+
+// That of --tolerance, which only a `native` run may have.
+absl::StatusOr<double> ToleranceOf(const Arguments& flags, bool native, double otherwise);
 
 // The words that name `subject` in a shell command.
 std::string ShellWords(const Subject& subject);

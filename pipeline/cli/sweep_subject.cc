@@ -22,6 +22,7 @@
 #include "pipeline/cli/console.h"
 #include "pipeline/fetch/own_files.h"
 #include "pipeline/spec/identity.h"
+#include "pipeline/spec/native.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/sweep/design.h"
 #include "pipeline/sweep/point.h"
@@ -141,7 +142,7 @@ absl::Status AddStoredRuns(Store& store, Subject& subject) {
   for (RunInfo& run : runs) {
     Recording& stored = subject.recordings.emplace_back();
     stored.where = "the store";
-    stored.from_this_code = run.code() == code;
+    stored.from_this_code = IsOfCode(run, code);
     stored.run = std::move(run);
     *stored.run.mutable_spec() = subject.spec;
   }
@@ -152,6 +153,10 @@ absl::Status AddStoredRuns(Store& store, Subject& subject) {
 }
 
 }  // namespace
+
+bool HasNativeRuns(const Results& results) {
+  return std::ranges::any_of(results.setting(), IsNative, &Setting::spec);
+}
 
 bool NamesSweep(const Arguments& arguments) {
   return HasDesignFlags(arguments) || std::ranges::any_of(arguments.words(), [](const auto& word) {
@@ -255,7 +260,9 @@ absl::StatusOr<std::optional<Recording>> CollectPoint(Invocation& call, Evidence
     return std::nullopt;
   }
   for (const Recording& other : subject.recordings) {
-    if (!other.run.has_result() || other.run.result() == best->run.result()) continue;
+    if (IsNative(subject.spec) || !other.run.has_result() ||
+        other.run.result() == best->run.result())
+      continue;
     point.set_error(absl::StrCat("NOT REPRODUCED: ", best->where, " has the result ",
                                  best->run.result(), ", but ", other.where, " has ",
                                  other.run.result()));

@@ -56,6 +56,8 @@ absl::Status CollectSweep(Invocation& call, Evidence evidence, sweep::Results& r
 absl::Status NoteDivergence(Store& store, const Experiment& spec, int64_t step);
 std::optional<int64_t> KnownDivergence(Store& store, const Experiment& spec);
 
+bool HasNativeRuns(const sweep::Results& results);
+
 }  // namespace verbatim
 
 #endif  // VERBATIM_PIPELINE_CLI_SWEEP_SUBJECT_H_

@@ -15,6 +15,7 @@
 #include "pipeline/cli/energy_flags.h"
 #include "pipeline/cli/progress.h"
 #include "pipeline/cli/sweep_subject.h"
+#include "pipeline/spec/native.h"
 #include "pipeline/sweep/point.h"
 #include "pipeline/sweep/processes.h"
 
@@ -48,11 +49,11 @@ absl::Status Train(const Arguments& flags, const SweepTask& task, const Manner& 
   options.rerun = flags.Has("rerun");
   if (task.stop_after > 0) options.stop_after = task.stop_after;
   for (const Recording& pin : subject.recordings) {
-    if (pin.run.has_result()) options.pinned_result = pin.run.result();
+    if (pin.run.has_result() && !IsNative(subject.spec)) options.pinned_result = pin.run.result();
   }
   sweep::Point& point = *attempt.mutable_point();
   if (const auto step = KnownDivergence(*store, subject.spec);
-      step && !options.independent && !options.rerun) {
+      step && !options.independent && !options.rerun && !IsNative(subject.spec)) {
     point.set_diverged_at(*step);
     return absl::OkStatus();
   }

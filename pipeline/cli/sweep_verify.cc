@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,13 +12,57 @@
 #include "base/status.h"
 #include "pipeline/cli/commands.h"
 #include "pipeline/cli/console.h"
+#include "pipeline/cli/subject.h"
 #include "pipeline/cli/sweep_subject.h"
 #include "pipeline/cli/sweep_training.h"
 #include "pipeline/report/text.h"
+#include "pipeline/spec/native.h"
 #include "pipeline/sweep/point.h"
+#include "pipeline/trace/closeness.h"
+#include "pipeline/trace/thin.h"
+#include "pipeline/trace/trace.h"
 
 namespace verbatim {
 namespace {
+
+// A record for each window of steps, with the validation at its end if there is one.
+Curve CurveOf(const sweep::Point& point) {
+  Curve curve;
+  const sweep::Series* losses = FindSeries(point, sweep::kBatchLoss);
+  for (int i = 0; losses != nullptr && i < losses->step_size(); ++i) {
+    StepRecord& step = *curve.add_step();
+    step.set_number(losses->step(i));
+    step.set_mean_loss(losses->value(i));
+  }
+  for (const sweep::Series& series : point.curve()) {
+    if (&series == losses || series.metric() == sweep::kGradNorm ||
+        series.metric() == sweep::kTrainLoss)
+      continue;
+    for (int i = 0; i < series.step_size(); ++i) {
+      if (RecordOf(curve, series.step(i)) == nullptr) continue;
+      Metric& metric =
+          *curve.mutable_step(RecordsUpTo(curve, series.step(i)) - 1)->add_validation();
+      metric.set_name(series.metric());
+      metric.set_value(series.value(i));
+    }
+  }
+  return curve;
+}
+
+// Empty if there is none.
+std::string Difference(const SweepTask& task, const sweep::Point& actual,
+                       std::optional<double> tolerance) {
+  const sweep::Point& recorded = *task.point;
+  const Experiment& spec = task.setting->spec();
+  if (!IsNative(spec) || recorded.has_diverged_at() != actual.has_diverged_at()) {
+    return PointDifference(recorded, actual);
+  }
+  if (actual.has_diverged_at()) return "";
+  const Closeness closeness =
+      MeasureCloseness(CurveOf(recorded), CurveOf(actual),
+                       tolerance.value_or(DefaultTolerance(spec)), actual.has_result());
+  return closeness.within_tolerance() ? "" : closeness.summary;
+}
 
 struct Findings {
   // Returns the words for the task's line.
@@ -30,7 +75,7 @@ struct Findings {
       return StatusText(actual);
     }
     const std::string difference =
-        actual.has_error() ? actual.error() : PointDifference(*task.point, actual);
+        actual.has_error() ? actual.error() : Difference(task, actual, tolerance);
     if (!difference.empty()) {
       differences.push_back(absl::StrCat(task.Name(), ": ", difference));
       return "DIFFERS: " + difference;
@@ -45,8 +90,9 @@ struct Findings {
                                     : absl::StrCat("agrees up to step ", actual.steps());
   }
 
-  int64_t checked = 0;  // The runs that agree as far as they were trained.
-  int64_t whole = 0;    // Those of them that were trained to their end.
+  std::optional<double> tolerance;  // The user's, for NATIVE runs.
+  int64_t checked = 0;              // The runs that agree as far as they were trained.
+  int64_t whole = 0;                // Those of them that were trained to their end.
   int64_t steps_computed = 0;
   std::vector<std::string> differences;
   absl::Status trouble;
@@ -63,6 +109,7 @@ void PrintVerdict(const Arguments& flags, const SweepSubject& subject, int64_t r
   const sweep::Results& results = subject.results;
   const bool differs = !findings.differences.empty();
   const bool verified = findings.whole == runs;
+  const bool native = HasNativeRuns(results);
   std::vector<std::string> strings;
   std::string lines;
   for (const std::string& difference : findings.differences) {
@@ -75,10 +122,11 @@ void PrintVerdict(const Arguments& flags, const SweepSubject& subject, int64_t r
               .Add("format", 1)
               .Add("name", JsonString(results.name()))
               .Add("id", JsonString(results.id()))
-              .Add("result", JsonStringOrNull(verified ? results.result() : ""))
-              .Add("verdict", JsonString(differs    ? "differs"
-                                         : verified ? "verified"
-                                                    : "partial"))
+              .Add("result", JsonStringOrNull(verified && !native ? results.result() : ""))
+              .Add("verdict", JsonString(differs     ? "differs"
+                                         : !verified ? "partial"
+                                         : native    ? "within_tolerance"
+                                                     : "verified"))
               .Add("runs", runs)
               .Add("runs_verified", findings.whole)
               .Add("steps_computed", findings.steps_computed)
@@ -88,6 +136,10 @@ void PrintVerdict(const Arguments& flags, const SweepSubject& subject, int64_t r
   } else if (differs) {
     Print(absl::StrCat("NOT REPRODUCED: ", strings.size(), " of ", runs, " runs of ", file, "\n",
                        lines));
+  } else if (verified && native) {
+    Print(absl::StrCat("WITHIN TOLERANCE: all ", runs, " runs agree with ", file,
+                       ". Those with NATIVE numerics hold within a tolerance only.\nid      ",
+                       results.id(), "\n"));
   } else if (verified) {
     Print(absl::StrCat("VERIFIED: all ", runs, " runs agree bit for bit with ", file, ".\nid      ",
                        results.id(), "\nresult  ", results.result(), "\n"));
@@ -124,6 +176,10 @@ absl::Status VerifyRunOrSweepCommand(Invocation& call) {
   VERBATIM_ASSIGN_OR_RETURN(std::vector<SweepTask> tasks, SweepTasks(flags, subject.results));
   for (SweepTask& task : tasks) task.stop_after = StopAfter(*task.point, steps);
   Findings findings;
+  if (flags.Has("tolerance")) {
+    VERBATIM_ASSIGN_OR_RETURN(findings.tolerance,
+                              ToleranceOf(flags, HasNativeRuns(subject.results), 0));
+  }
   VERBATIM_RETURN_IF_ERROR(TrainTasks(
       call, tasks, /*independent=*/true, [&](const SweepTask& task, const sweep::Attempt& attempt) {
         return StopRequested() ? "interrupted" : findings.Add(task, attempt);

@@ -1,5 +1,6 @@
 // verbatim verify.
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,6 +17,8 @@
 #include "pipeline/cli/subject.h"
 #include "pipeline/report/text.h"
 #include "pipeline/run/runner.h"
+#include "pipeline/spec/native.h"
+#include "pipeline/trace/closeness.h"
 #include "pipeline/trace/compare.h"
 #include "pipeline/trace/replay.h"
 #include "pipeline/trace/thin.h"
@@ -27,7 +30,9 @@ namespace {
 class Verification {
  public:
   // `reference` may lack a curve or a result, not both. `steps` is 0 to check all that it has.
-  Verification(const Recording& reference, int64_t steps) : reference_(reference) {
+  // A `native` one has a curve, and must agree within its tolerance.
+  Verification(const Recording& reference, int64_t steps, bool native)
+      : reference_(reference), native_(native) {
     const int64_t recorded = LastStep(expected());
     // Only a step that is on record can be checked.
     if (steps > 0 && steps < recorded)
@@ -43,6 +48,7 @@ class Verification {
   int64_t stop_after() const { return stop_after_; }
   int64_t first_difference() const { return first_difference_; }
   bool differs() const { return differs_; }
+  const Closeness& closeness() const { return closeness_; }
 
   // The steps before a resume are checked again, since the reference may be another.
   absl::Status Start(const Trainer& trainer) {
@@ -55,11 +61,18 @@ class Verification {
     }
     actual_ = trainer.curve();
     if (actual_.step().empty() || recorded == 0) return absl::OkStatus();
+    if (native_) return Measure(/*ended=*/false);
     return Judge(WithCommonStates(ExpectedSoFar(), actual_));
   }
 
   absl::Status Step(const Trainer& trainer) {
     const int64_t step = trainer.steps_done();
+    if (native_) {
+      *actual_.add_step() = LatestStep(trainer, StepRecord());
+      // Each measurement goes over the whole curve.
+      return std::has_single_bit(static_cast<uint64_t>(step)) ? Measure(/*ended=*/false)
+                                                              : absl::OkStatus();
+    }
     const StepRecord* wanted = RecordOf(expected(), step);
     *actual_.add_step() = LatestStep(trainer, wanted != nullptr ? *wanted : StepRecord());
     if (wanted == nullptr || AgreesAt(expected(), RecordsUpTo(expected(), step) - 1, actual_)) {
@@ -69,10 +82,13 @@ class Verification {
   }
 
   absl::Status Finish(const RunInfo& run) {
+    // It may have met its stop_at sooner than the recorded run.
+    if (native_ && run.has_result()) return Measure(/*ended=*/reference_.run.has_result());
     // Whatever the runner did, each step that was asked for must have been seen here.
     if (actual_.step_size() < (stop_after_ > 0 ? stop_after_ : LastStep(expected()))) {
       return absl::InternalError("the retraining ended before the last step to check");
     }
+    if (native_) return Measure(/*ended=*/false);
     if (stop_after_ > 0 || run.result() == reference_.run.result()) return absl::OkStatus();
     return Differs(
         absl::StrCat("The result is ", run.result(), ", not ", reference_.run.result(), "."));
@@ -95,12 +111,20 @@ class Verification {
     return comparison.identical() ? absl::OkStatus() : Differs(comparison.summary);
   }
 
+  absl::Status Measure(bool ended) {
+    closeness_ = MeasureCloseness(expected(), actual_, reference_.tolerance, ended);
+    first_difference_ = closeness_.first_outside;
+    return closeness_.within_tolerance() ? absl::OkStatus() : Differs(closeness_.summary);
+  }
+
   absl::Status Differs(std::string_view how) {
     differs_ = true;
     return absl::DataLossError(absl::StrCat("this run differs from ", reference_.where, ". ", how));
   }
 
   const Recording& reference_;
+  bool native_;
+  Closeness closeness_;
   int64_t stop_after_ = 0;
   int64_t first_difference_ = 0;
   bool differs_ = false;
@@ -118,16 +142,31 @@ absl::StatusOr<Recording> ChooseReference(const Subject& subject, const Argument
                                               recording.run.result(), ", not ", cited));
     }
   }
-  if (cited.empty() || flags.Has("steps")) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("nothing to compare against: no pin and no stored run has the id ", subject.id,
-                     cited.empty() ? "" : " and that result",
-                     ". Verify a pin or a bundle, or the whole run with --result HASH"));
+  const bool native = IsNative(subject.spec);
+  if (cited.empty() || flags.Has("steps") || native) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "nothing to compare against: no pin and no stored run has the id ", subject.id,
+        cited.empty() ? "" : " and that result", ". Verify a pin or a bundle",
+        native ? "; a NATIVE run holds within a tolerance only, so a hash cannot check it"
+               : ", or the whole run with --result HASH"));
   }
   Recording reference;
   reference.where = "the cited result";
   reference.run.set_result(cited);
   return reference;
+}
+
+std::string NativeVerdict(const Recording& reference, const RunInfo& run,
+                          const Closeness& closeness, bool partial) {
+  std::string text = absl::StrCat(
+      partial ? absl::StrCat("PARTIAL: the first ", run.steps_done(), " of ", run.total_steps())
+              : absl::StrCat("WITHIN TOLERANCE: ", run.steps_done()),
+      " steps agree with ", Printable(reference.where), ". ", closeness.summary,
+      "\nWith its NATIVE numerics, it holds within a tolerance only.\nid      ", run.id(), "\n");
+  if (partial) return text;
+  return absl::StrCat(
+      text, "result  ", run.result(),
+      run.result() == reference.run.result() ? " (as recorded)\n" : " (not the recorded one)\n");
 }
 
 }  // namespace
@@ -137,8 +176,10 @@ absl::Status VerifyCommand(Invocation& call) {
   VERBATIM_ASSIGN_OR_RETURN(const int64_t steps, flags.Steps("steps"));
   VERBATIM_ASSIGN_OR_RETURN(const Subject subject,
                             FindSubject(call, flags.words().front(), call.Overrides()));
-  VERBATIM_ASSIGN_OR_RETURN(const Recording reference, ChooseReference(subject, flags));
-  Verification verification(reference, steps);
+  const bool native = IsNative(subject.spec);
+  VERBATIM_ASSIGN_OR_RETURN(Recording reference, ChooseReference(subject, flags));
+  VERBATIM_ASSIGN_OR_RETURN(reference.tolerance, ToleranceOf(flags, native, reference.tolerance));
+  Verification verification(reference, steps, native);
   const bool partial = verification.stop_after() > 0;
   Say(absl::StrCat("Training ", subject.id.substr(0, 12), " anew, against ", reference.where, "."));
 
@@ -172,15 +213,20 @@ absl::Status VerifyCommand(Invocation& call) {
               .Add("result", JsonStringOrNull(run.result()))
               .Add("verdict", JsonString(!status.ok() ? "differs"
                                          : partial    ? "partial"
+                                         : native     ? "within_tolerance"
                                                       : "verified"))
               .Add("reference", JsonString(reference.where))
               .Add("steps_checked", step > 0 ? step : run.steps_done())
               .Add("steps_computed", run.has_id() ? absl::StrCat(outcome.steps_computed) : "null")
               .Add("first_difference", step > 0 ? absl::StrCat(step) : "null")
+              .Add("tolerance", native ? JsonNumber(reference.tolerance) : "null")
+              .Add("deviation", native ? JsonNumber(verification.closeness().deviation) : "null")
               .OneLine() +
           "\n");
   } else if (!status.ok()) {
     Print(absl::StrCat("NOT REPRODUCED: ", subject.id, "\n"));
+  } else if (native) {
+    Print(NativeVerdict(reference, run, verification.closeness(), partial));
   } else if (partial) {
     Print(absl::StrCat("PARTIAL: the first ", run.steps_done(), " of ", run.total_steps(),
                        " steps agree bit for bit with ", Printable(reference.where),

@@ -27,13 +27,18 @@ bool CountsSeveral(const char* variable) {
   return text != nullptr && absl::SimpleAtoi(text, &count) && count > 1;
 }
 
-// Equal for ranks that compete for the same processors.
-std::string Processors() {
+// With a zero byte after it.
+std::string HostName() {
   std::array<char, 256> host = {};
   gethostname(host.data(), host.size() - 1);
+  return std::string(host.data()) + '\0';
+}
+
+// Equal for ranks that compete for the same processors.
+std::string Processors() {
   cpu_set_t allowed = {};
   sched_getaffinity(0, sizeof(allowed), &allowed);
-  return std::string(host.data()).append(reinterpret_cast<const char*>(&allowed), sizeof(allowed));
+  return HostName().append(reinterpret_cast<const char*>(&allowed), sizeof(allowed));
 }
 
 }  // namespace
@@ -53,9 +58,14 @@ absl::Status Workers::JoinLauncher() {
   if (LocalRanks::StartedThisProcess()) {
     // Else `ps` and `top` would call it "exe".
     prctl(PR_SET_NAME, "verbatim");
+    local_rank_ = group_->rank();
   } else {
     const std::string own = Processors();
-    sharing_processors_ = static_cast<int>(std::ranges::count(group_->AllGather(own), own));
+    const std::vector<std::string> all = group_->AllGather(own);
+    sharing_processors_ = static_cast<int>(std::ranges::count(all, own));
+    for (int rank = 0; rank < group_->rank(); ++rank) {
+      local_rank_ += all[rank].starts_with(HostName()) ? 1 : 0;
+    }
   }
   return absl::OkStatus();
 }

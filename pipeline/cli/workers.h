@@ -30,6 +30,8 @@ class Workers {
   // One for each rank, or none.
   const std::vector<int>& shares() const { return shares_; }
   bool follows() const { return group_ != nullptr && group_->rank() > 0; }
+  // Among the ranks on this host.
+  int local_rank() const { return local_rank_; }
   // This rank's part of the processors that it may use.
   int ShareOfProcessors() const;
 
@@ -45,6 +47,7 @@ class Workers {
   int count_ = 1;
   std::vector<int> shares_;
   int sharing_processors_ = 1;
+  int local_rank_ = 0;
   LocalRanks* local_ = nullptr;
   std::unique_ptr<MpiGroup> group_;
 };

@@ -27,8 +27,10 @@ void PhaseTimer::Enter(Phase phase) {
   // Each phase has an allowance of its own, so that frequent ones cannot starve rare ones.
   if (gauge_ &&
       total.gauge_ns * kTimePerGaugeTime * int64_t{kPhases} <= call.start_ns - origin_ns_) {
-    call.peak_bytes = call.start_bytes = ReadMemory();
-    const int64_t before = std::exchange(call.start_ns, clock_());
+    const int64_t before = call.start_ns;
+    call = ReadMemory();
+    call.phase = phase;
+    call.start_ns = clock_();
     total.gauge_ns += call.start_ns - before;
   }
   open_.push_back(call);
@@ -49,16 +51,24 @@ void PhaseTimer::Leave(Phase phase) {
   total.own_ns += call.duration_ns - call.nested_ns;
   total.peak_bytes = std::max(total.peak_bytes, call.peak_bytes);
   total.rise_bytes = std::max(total.rise_bytes, call.peak_bytes - call.start_bytes);
+  total.device_peak_bytes = std::max(total.device_peak_bytes, call.device.peak_bytes);
+  total.device_rise_bytes =
+      std::max(total.device_rise_bytes, call.device.peak_bytes - call.device.bytes);
   if (gauge_) Keep(call);
   if (listener_ != nullptr) listener_->Leave(phase);
 }
 
-int64_t PhaseTimer::ReadMemory() {
+PhaseTimer::Call PhaseTimer::ReadMemory() {
   const MemoryGauge::Reading reading = gauge_->ReadAndReset().value_or(MemoryGauge::Reading());
+  const MemoryGauge::Reading device = device_gauge_ ? device_gauge_() : MemoryGauge::Reading();
   for (Call& call : open_) {
-    if (call.start_bytes != 0) call.peak_bytes = std::max(call.peak_bytes, reading.peak_bytes);
+    if (call.start_bytes == 0) continue;
+    call.peak_bytes = std::max(call.peak_bytes, reading.peak_bytes);
+    call.device.peak_bytes = std::max(call.device.peak_bytes, device.peak_bytes);
   }
-  return reading.bytes;
+  return {.start_bytes = reading.bytes,
+          .peak_bytes = reading.bytes,
+          .device = {device.bytes, device.bytes}};
 }
 
 void PhaseTimer::Keep(const Call& call) {
@@ -87,6 +97,9 @@ RankProfile PhaseTimer::Profile(int rank) const {
     if (totals_[i].peak_bytes == 0) continue;
     total.set_peak_bytes(totals_[i].peak_bytes);
     total.set_rise_bytes(totals_[i].rise_bytes);
+    if (!device_gauge_) continue;
+    total.set_device_peak_bytes(totals_[i].device_peak_bytes);
+    total.set_device_rise_bytes(totals_[i].device_rise_bytes);
   }
 
   std::vector<Call> calls = first_;
@@ -102,6 +115,7 @@ RankProfile PhaseTimer::Profile(int rank) const {
     if (call.start_bytes == 0) continue;
     event.set_peak_bytes(call.peak_bytes);
     event.set_rise_bytes(call.peak_bytes - call.start_bytes);
+    if (device_gauge_) event.set_device_peak_bytes(call.device.peak_bytes);
   }
   return profile;
 }
@@ -121,6 +135,9 @@ void AddTotals(const google::protobuf::RepeatedPtrField<PhaseTotal>& more,
     if (!added.has_peak_bytes()) continue;
     total->set_peak_bytes(std::max(total->peak_bytes(), added.peak_bytes()));
     total->set_rise_bytes(std::max(total->rise_bytes(), added.rise_bytes()));
+    if (!added.has_device_peak_bytes()) continue;
+    total->set_device_peak_bytes(std::max(total->device_peak_bytes(), added.device_peak_bytes()));
+    total->set_device_rise_bytes(std::max(total->device_rise_bytes(), added.device_rise_bytes()));
   }
 }
 

@@ -6,7 +6,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "pipeline/measure/memory_gauge.h"
@@ -33,6 +35,12 @@ class PhaseTimer final : public PhaseObserver {
   // Passes the phases on, outside their time. Call it while none is open. `listener` may be null.
   void set_listener(PhaseObserver* listener) { listener_ = listener; }
 
+  // `gauge` reads a device's memory and starts its peak anew. It is called whenever the host's is
+  // read.
+  void set_device_gauge(std::function<MemoryGauge::Reading()> gauge) {
+    device_gauge_ = std::move(gauge);
+  }
+
   void Enter(Phase phase) override;
   void Leave(Phase phase) override;
 
@@ -47,6 +55,7 @@ class PhaseTimer final : public PhaseObserver {
     int64_t nested_ns = 0;
     int64_t start_bytes = 0;  // 0 if memory is not read for this call.
     int64_t peak_bytes = 0;
+    MemoryGauge::Reading device = {};  // At the start, and the peak since.
   };
 
   struct Total {
@@ -55,16 +64,20 @@ class PhaseTimer final : public PhaseObserver {
     int64_t gauge_ns = 0;
     int64_t peak_bytes = 0;
     int64_t rise_bytes = 0;
+    int64_t device_peak_bytes = 0;
+    int64_t device_rise_bytes = 0;
   };
 
-  // Hands the peak since the last reading to the open calls. Returns the present bytes, or 0.
-  int64_t ReadMemory();
+  // Hands the peak since the last reading to the open calls. Returns a call that starts with the
+  // present bytes.
+  Call ReadMemory();
   void Keep(const Call& call);
 
   int64_t (*clock_)();
   int64_t origin_ns_;
   PhaseObserver* listener_ = nullptr;
   std::optional<MemoryGauge> gauge_;  // Present if detailed.
+  std::function<MemoryGauge::Reading()> device_gauge_;
   std::vector<Call> open_;
   std::array<Total, kPhases> totals_ = {};
   std::vector<Call> first_;

@@ -63,6 +63,22 @@ TEST(PhaseTimerTest, APeakBelongsToItsScopeAndThoseAroundIt) {
   EXPECT_EQ(profile.total(2).peak_bytes(), profile.total(0).peak_bytes());
 }
 
+TEST(PhaseTimerTest, ADevicesPeakIsResetForEachScope) {
+  PhaseTimer timer(/*detailed=*/true, Clock);
+  MemoryGauge::Reading device = {100, 900};
+  timer.set_device_gauge([&] { return std::exchange(device, {device.bytes, device.bytes}); });
+  {
+    const PhaseScope scope(&timer, Phase::kForwardBackward);
+    device = {150, 400};
+  }
+  Spend(timer, Phase::kOptimizer, 1);
+  const RankProfile profile = timer.Profile(0);
+  EXPECT_EQ(profile.total(0).device_peak_bytes(), 400);
+  EXPECT_EQ(profile.total(0).device_rise_bytes(), 300);
+  EXPECT_EQ(profile.total(1).device_peak_bytes(), 150);
+  EXPECT_EQ(profile.total(1).device_rise_bytes(), 0);
+}
+
 TEST(PhaseTimerTest, OfManyShortCallsItKeepsTheFirstAndTheLongest) {
   constexpr int kCalls = 500000;
   // Each look at this clock takes time, and so does reading the memory.

@@ -29,10 +29,11 @@ void Timeline::Add(std::string_view experiment, const std::vector<RankProfile>& 
       fields.Add("ts", Microseconds(event.start_ns()))
           .Add("dur", Microseconds(event.duration_ns()));
       if (event.has_peak_bytes()) {
-        fields.Add("args", JsonObject()
-                               .Add("peak_bytes", event.peak_bytes())
-                               .Add("rise_bytes", event.rise_bytes())
-                               .OneLine());
+        JsonObject memory;
+        memory.Add("peak_bytes", event.peak_bytes()).Add("rise_bytes", event.rise_bytes());
+        if (event.has_device_peak_bytes())
+          memory.Add("device_peak_bytes", event.device_peak_bytes());
+        fields.Add("args", memory.OneLine());
       }
       add(event.phase(), "X", fields);
     }

@@ -48,6 +48,7 @@ cc_library(
         ":text",
         "//pipeline/energy:totals",
         "//pipeline/run:run_info_proto",
+        "//pipeline/spec:native",
         "//pipeline/trace:thin",
         "//pipeline/train:best_validation",
     ],

@@ -36,6 +36,7 @@ std::string Facts(const Citation& citation, std::string (*code)(std::string_view
                     citation.dirty ? " with uncommitted changes" : "");
   }
   absl::StrAppend(&text, "; check it with ", code(citation.command));
+  if (citation.native) text += "; with its NATIVE numerics, it holds within a tolerance only";
   if (!DataIsPublic(citation.spec)) text += "; its data cannot be downloaded";
   return text;
 }
@@ -71,7 +72,8 @@ absl::StatusOr<std::string> CitationText(const Citation& citation, std::string_v
   }
   if (format == "sentence") {
     return absl::StrCat("We ran the Verbatim ", kind, Printable(name),
-                        ", which repeats bit for bit (", Facts(citation, Plain), ").\n");
+                        citation.native ? " (" : ", which repeats bit for bit (",
+                        Facts(citation, Plain), ").\n");
   }
   if (format == "json") {
     return JsonObject()
@@ -81,6 +83,7 @@ absl::StatusOr<std::string> CitationText(const Citation& citation, std::string_v
         .Add("commit", JsonStringOrNull(citation.commit))
         .Add("dirty", citation.dirty ? "true" : "false")
         .Add("command", JsonString(citation.command))
+        .Add("bit_for_bit", citation.native ? "false" : "true")
         .Add("data_is_public", DataIsPublic(citation.spec) ? "true" : "false")
         .Add("data_credit", JsonStringOrNull(citation.spec.data().credit()))
         .KeyPerLine();

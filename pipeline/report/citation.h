@@ -18,6 +18,7 @@ struct Citation {
   std::string commit;  // Empty if unknown.
   bool dirty = false;
   std::string command;  // Checks the result, in a shell.
+  bool native = false;  // Of a sweep, whether any run is.
 };
 
 // `format` is "bibtex", "latex", "sentence" or "json"; any other is InvalidArgument.

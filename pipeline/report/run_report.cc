@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "pipeline/energy/totals.h"
 #include "pipeline/report/energy_report.h"
+#include "pipeline/spec/native.h"
 #include "pipeline/trace/thin.h"
 #include "pipeline/train/best_validation.h"
 
@@ -83,6 +84,7 @@ std::string ProvenanceJson(const RunInfo& run) {
       .Add("threads", origin.threads())
       .Add("workers", origin.workers())
       .Add("isa", JsonStringOrNull(origin.isa()))
+      .Add("hardware", JsonStringOrNull(origin.hardware()))
       .Add("start_time", JsonString(TimeText(origin.start_time())))
       .Add("end_time", JsonString(TimeText(origin.end_time())))
       .OneLine();
@@ -119,6 +121,7 @@ JsonObject RunJson(const RunInfo& run) {
       .Add("id", JsonStringOrNull(run.id()))
       .Add("result", JsonStringOrNull(run.result()))
       .Add("state", JsonStringOrNull(run.state()))
+      .Add("numerics", JsonString(Experiment::Numerics_Name(run.spec().numerics())))
       .Add("steps_done", run.steps_done())
       .Add("total_steps", run.has_total_steps() ? absl::StrCat(run.total_steps()) : "null")
       .Add("epochs_done", run.steps_per_epoch() > 0
@@ -153,7 +156,7 @@ JsonObject ResultsJson(const RunInfo& run) {
   }
   JsonObject json = RunJson(run);
   json.Add("model_name", JsonString(run.spec().name()))
-      .Add("device", JsonString("cpu"))
+      .Add("device", JsonString(run.provenance().device()))
       .Add("train_losses", JsonArray(train_losses))
       .Add("val_losses", JsonArray(val_losses))
       .Add("val_accuracies", JsonArray(val_accuracies))
@@ -170,6 +173,14 @@ Rows RunRows(const RunInfo& run) {
                {"id", run.id()},
                {"result", run.has_result() ? run.result() : "none yet"}};
   if (run.has_state()) rows.push_back({"state", run.state()});
+  if (IsNative(run.spec())) {
+    rows.push_back(
+        {"numerics", absl::StrCat("NATIVE", run.spec().bfloat16() ? " with bfloat16" : "",
+                                  ": elsewhere it repeats within a tolerance only")});
+  }
+  if (run.provenance().has_hardware()) {
+    rows.push_back({"device", run.provenance().device() + ": " + run.provenance().hardware()});
+  }
   if (run.has_n_params()) rows.push_back({"parameters", CountText(run.n_params())});
   const std::optional<EpochSummary> epoch = FinalEpoch(run);
   if (!epoch) return rows;
@@ -231,6 +242,8 @@ std::string PhaseTable(const RunInfo& run) {
   std::map<int, double> seconds;
   for (const PhaseTotal& phase : phases) seconds[phase.rank()] += phase.seconds();
   Rows rows = {{"Rank", "Phase", "Calls", "Seconds", "Share", "Peak memory", "Rise", "Energy"}};
+  const bool on_device = std::ranges::any_of(phases, &PhaseTotal::has_device_peak_bytes);
+  if (on_device) rows.back().insert(rows.back().end() - 1, {"GPU peak", "GPU rise"});
   const PhaseJoules energies = PhaseEnergies(run);
   for (const PhaseTotal& phase : phases) {
     const bool gauged = phase.has_peak_bytes();
@@ -240,8 +253,13 @@ std::string PhaseTable(const RunInfo& run) {
          absl::StrFormat("%.1f%%", 100 * phase.seconds() / std::max(seconds[phase.rank()], 1e-9)),
          gauged ? BytesText(phase.peak_bytes()) : "-", gauged ? BytesText(phase.rise_bytes()) : "-",
          JoulesText(JoulesOf(phase, energies))});
+    if (!on_device) continue;
+    for (const int64_t bytes : {phase.device_peak_bytes(), phase.device_rise_bytes()}) {
+      rows.back().insert(rows.back().end() - 1,
+                         phase.has_device_peak_bytes() ? BytesText(bytes) : "-");
+    }
   }
-  return phases.empty() ? "" : TableText(WithoutEmptyLastColumn(rows), "rlrrrrrr");
+  return phases.empty() ? "" : TableText(WithoutEmptyLastColumn(rows), "rlrrrrrrrr");
 }
 
 std::string PhasesJson(const RunInfo& run) {
@@ -249,6 +267,9 @@ std::string PhasesJson(const RunInfo& run) {
   const PhaseJoules energies = PhaseEnergies(run);
   for (const PhaseTotal& phase : run.timing().phase()) {
     const bool gauged = phase.has_peak_bytes();
+    const auto of_device = [&](int64_t bytes) {
+      return phase.has_device_peak_bytes() ? absl::StrCat(bytes) : "null";
+    };
     objects.push_back(JsonObject()
                           .Add("rank", phase.rank())
                           .Add("phase", JsonString(phase.phase()))
@@ -256,6 +277,8 @@ std::string PhasesJson(const RunInfo& run) {
                           .Add("seconds", JsonNumber(phase.seconds()))
                           .Add("peak_bytes", gauged ? absl::StrCat(phase.peak_bytes()) : "null")
                           .Add("rise_bytes", gauged ? absl::StrCat(phase.rise_bytes()) : "null")
+                          .Add("device_peak_bytes", of_device(phase.device_peak_bytes()))
+                          .Add("device_rise_bytes", of_device(phase.device_rise_bytes()))
                           .Add("energy_j", JsonNumber(JoulesOf(phase, energies)))
                           .OneLine());
   }

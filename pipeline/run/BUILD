@@ -103,6 +103,7 @@ cc_library(
 verbatim_component(
     name = "runner",
     srcs = [
+        "device_use.h",
         "follower.cc",
         "leader.cc",
         "leader.h",
@@ -128,12 +129,15 @@ verbatim_component(
         "//base:safetensors",
         "//base:sha256",
         "//base:status",
+        "//numerics/torch:device",
+        "//pipeline/device",
         "//pipeline/fetch:prepare",
         "//pipeline/fetch:sources",
         "//pipeline/measure:phase_timer",
         "//pipeline/result:manifest",
         "//pipeline/spec:experiment_proto",
         "//pipeline/spec:identity",
+        "//pipeline/spec:native",
         "//pipeline/store",
         "//pipeline/store:ledger",
         "//pipeline/team:group",

@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/measure/phase_timer.h"
+#include "pipeline/run/device_use.h"
 #include "pipeline/run/orders.h"
 #include "pipeline/run/runner.h"
 #include "pipeline/spec/identity.h"
@@ -64,11 +65,14 @@ class Follower {
       return BadInput("its id is ", id, ", but rank 0's is ", run_.id,
                       "; give every rank the same spec, flags and data");
     }
+    VERBATIM_ASSIGN_OR_RETURN(const Device device, DeviceFor(own.spec, own.device));
     stop_ = own.fetch.stop;
     if (own.meter) meter_ = own.meter();
     VERBATIM_ASSIGN_OR_RETURN(data_, OpenDataset(own.spec, *own.store, own.fetch));
-    VERBATIM_ASSIGN_OR_RETURN(trainer_, Trainer::Create(own.spec, *data_.dataset,
-                                                        {&group_, &timer_, &weights, run_.shares}));
+    VERBATIM_ASSIGN_OR_RETURN(
+        trainer_, Trainer::Create(own.spec, *data_.dataset,
+                                  {&group_, &timer_, &weights, run_.shares, device.Name()}));
+    WatchMemory(device, timer_);
     return absl::OkStatus();
   }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "pipeline/device/device.h"
 #include "pipeline/fetch/sources.h"
 #include "pipeline/run/meter.h"
 #include "pipeline/spec/experiment.pb.h"
@@ -18,6 +19,7 @@ namespace verbatim {
 struct Assignment {
   Experiment spec;  // Resolved.
   Store* store = nullptr;
+  Device device;
   // Once fetch.stop is set, this rank asks rank 0 to checkpoint and stop.
   FetchOptions fetch;
   // Needed if rank 0 has one.

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/safetensors.h"
 #include "base/status.h"
+#include "pipeline/run/device_use.h"
 #include "pipeline/train/shares.h"
 
 namespace verbatim {
@@ -36,18 +37,23 @@ Leader::~Leader() {
 
 absl::Status Leader::Begin(const RunInfo& run, const Dataset& dataset, std::string start_weights) {
   if (group_ != nullptr) {
-    std::string bytes = Announcement{run.id(), run.code(), options_.profile, options_.shares,
+    // Not run.code(), since the ranks of a NATIVE run may differ in hardware.
+    VERBATIM_ASSIGN_OR_RETURN(const std::string code, CodeOf(run.spec()));
+    std::string bytes = Announcement{run.id(), code, options_.profile, options_.shares,
                                      run.spec().SerializeAsString()}
                             .Encode();
     group_->Broadcast(bytes);
   }
   const absl::StatusOr<Arrays> weights = ShareStartWeights(group_, std::move(start_weights));
-  auto trainer = !weights.ok() ? weights.status()
-                               : Trainer::Create(run.spec(), dataset,
-                                                 {group_, &timer_, &*weights, options_.shares});
+  auto trainer =
+      !weights.ok()
+          ? weights.status()
+          : Trainer::Create(run.spec(), dataset,
+                            {group_, &timer_, &*weights, options_.shares, options_.device.Name()});
   VERBATIM_RETURN_IF_ERROR(group_ == nullptr ? trainer.status()
                                              : Muster(*group_, trainer.status()));
   trainer_ = *std::move(trainer);
+  WatchMemory(options_.device, timer_);
   timer_.StartClock();
   return absl::OkStatus();
 }

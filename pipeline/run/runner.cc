@@ -10,20 +10,39 @@
 #include "base/status.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/result/manifest.h"
+#include "pipeline/run/device_use.h"
 #include "pipeline/run/leader.h"
 #include "pipeline/run/leg.h"
 #include "pipeline/run/own_sources.h"
 #include "pipeline/run/run_records.h"
 #include "pipeline/spec/identity.h"
+#include "pipeline/spec/native.h"
 #include "pipeline/store/ledger.h"
 
 namespace verbatim {
 namespace {
 
+// RunInfo::code. `hardware` is empty for a PORTABLE run.
+std::string CodeInKey(const std::string& code, std::string_view hardware) {
+  if (hardware.empty()) return code;
+  return Sha256(absl::StrCat("verbatim native 1\ncode ", code, "\nhardware ", hardware, "\n"));
+}
+
+// The options as they apply to `spec`.
+absl::StatusOr<RunOptions> OptionsFor(const Experiment& spec, RunOptions options) {
+  VERBATIM_ASSIGN_OR_RETURN(options.device, DeviceFor(spec, options.device));
+  if (!IsNative(spec)) return options;
+  options.pinned_result.clear();
+  options.provenance.set_device(options.device.Name());
+  options.provenance.set_hardware(HardwareInUse(options.device, options.workers));
+  return options;
+}
+
 // Enters the result in the ledger, and warns if it is not the id's only one.
 absl::Status NoteInLedger(Store& store, RunOutcome& outcome) {
   const RunInfo& run = outcome.run;
-  VERBATIM_RETURN_IF_ERROR(NoteResult(store.local(), run.id(), run.result()));
+  VERBATIM_RETURN_IF_ERROR(NoteResult(store.local(), run.id(), run.result(),
+                                      IsNative(run.spec()) ? kNativeLedgerKind : kLedgerKind));
   VERBATIM_ASSIGN_OR_RETURN(std::vector<std::string> results, ResultsSeen(store.local(), run.id()));
   if (results.size() > 1) store.Warn(DescribeConflict(store.local(), run.id(), results));
   std::erase(results, run.result());
@@ -123,8 +142,13 @@ absl::StatusOr<std::string> CodeOf(const Experiment& spec) {
       absl::StrCat("verbatim code 1\ncore ", core, "\nmodel ", model, "\nreader ", reader, "\n"));
 }
 
+bool IsOfCode(const RunInfo& run, const std::string& code) {
+  return run.code() == CodeInKey(code, run.provenance().hardware());
+}
+
 absl::StatusOr<RunOutcome> RunExperiment(const Experiment& spec, Store& store,
-                                         const RunOptions& options) {
+                                         const RunOptions& given) {
+  VERBATIM_ASSIGN_OR_RETURN(const RunOptions options, OptionsFor(spec, given));
   if (options.stop_after.value_or(0) < 0 || options.checkpoint_every < 0 ||
       options.keep_every < 0) {
     return BadInput("stop_after, checkpoint_every and keep_every cannot be negative");
@@ -139,7 +163,7 @@ absl::StatusOr<RunOutcome> RunExperiment(const Experiment& spec, Store& store,
   VERBATIM_RETURN_IF_ERROR(RequireOwnSources(*outcome.run.mutable_spec()));
   VERBATIM_ASSIGN_OR_RETURN(const std::string code, CodeOf(spec));
   const RunKey key{options.independent ? kVerifyKind : kRunKind, ExperimentId(outcome.run.spec()),
-                   code};
+                   CodeInKey(code, options.provenance.hardware())};
   outcome.data_from_cache = !decoded;
   outcome.run.set_format(kRunFormat);
   outcome.run.set_id(key.id);

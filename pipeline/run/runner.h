@@ -13,6 +13,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "pipeline/device/device.h"
 #include "pipeline/fetch/sources.h"
 #include "pipeline/measure/profile.pb.h"
 #include "pipeline/run/meter.h"
@@ -32,9 +33,11 @@ struct StepTimes {
   double epoch_seconds = 0;  // Of its epoch so far, over all legs.
 };
 
-// None of these can change the result. Any function or pointer may be null.
+// None of these can change the result, but for the device of a NATIVE run. Any function or pointer
+// may be null.
 struct RunOptions {
   FetchOptions fetch;
+  Device device;
 
   // Checkpoint and return once this many steps are done, counted from the start of the run. A run
   // that is already further, or finished, is returned as it is.
@@ -50,7 +53,7 @@ struct RunOptions {
   // ends it. The steps before a resume are in the curve that `on_start` sees. A finished attempt is
   // stored as an ordinary run if there is none yet.
   bool independent = false;
-  // If not empty, a remote cache that offers another result is lying.
+  // If not empty, a remote cache that offers another result of a PORTABLE id is lying.
   std::string pinned_result;
 
   // Once set (a signal handler may do it), the run checkpoints and returns with `interrupted`, or
@@ -103,10 +106,13 @@ struct RunOutcome {
 
 // `spec` has been checked; it need not be resolved.
 absl::StatusOr<RunOutcome> RunExperiment(const Experiment& spec, Store& store,
-                                         const RunOptions& options);
+                                         const RunOptions& given);
 
-// RunInfo::code for `spec` in this program: a digest of the core's, the model's and the reader's.
+// The code of `spec` in this program: a digest of the core's, the model's and the reader's.
 absl::StatusOr<std::string> CodeOf(const Experiment& spec);
+
+// Whether that `code` computed `run`, on any hardware.
+bool IsOfCode(const RunInfo& run, const std::string& code);
 
 }  // namespace verbatim
 

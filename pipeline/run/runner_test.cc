@@ -83,6 +83,14 @@ class RunnerTest : public testing::Test {
   RunOptions options_;
 };
 
+TEST_F(RunnerTest, PortableNumericsRefuseAGpuUnlessItWasOnlyOffered) {
+  options_.device = {.gpu = 0, .gpus = {"Fake"}, .demanded = false};
+  EXPECT_EQ(Go().run.provenance().device(), "cpu");
+  options_.device.demanded = true;
+  EXPECT_THAT(Failure().message(),
+              HasSubstr("PORTABLE numerics, whose kernels do not run on cuda:0"));
+}
+
 TEST_F(RunnerTest, AFinishedRunIsAHitThatOpensNoData) {
   const RunOutcome first = Go();
   EXPECT_EQ(first.steps_computed, 12);

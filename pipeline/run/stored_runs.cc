@@ -110,9 +110,9 @@ absl::StatusOr<RunFiles> ReadRunFiles(Store& store, const RunInfo& run) {
 }
 
 absl::StatusOr<std::string> ReadWeightsOfResult(Store& store, std::string_view result) {
-  VERBATIM_ASSIGN_OR_RETURN(const auto seen, store.local().Keys(absl::StrCat(kLedgerKind, ".")));
+  VERBATIM_ASSIGN_OR_RETURN(const auto seen, store.local().Keys(""));
   for (const std::string& key : seen) {
-    if (!key.ends_with(result)) continue;
+    if (!IsInLedger(key) || !key.ends_with(result)) continue;
     VERBATIM_ASSIGN_OR_RETURN(const std::vector<RunInfo> runs, FindRuns(store, SubjectOf(key)));
     for (const RunInfo& run : runs) {
       if (run.result() != result) continue;

@@ -41,12 +41,19 @@ cc_library(
     name = "check",
     srcs = ["check.cc"],
     hdrs = ["check.h"],
+    implementation_deps = [":native"],
     visibility = ["//visibility:private"],
     deps = [
         ":schema",
         "//base:sha256",
         "//third_party:protobuf",
     ],
+)
+
+cc_library(
+    name = "native",
+    hdrs = ["native.h"],
+    deps = [":experiment_proto"],
 )
 
 cc_library(

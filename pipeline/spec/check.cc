@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/sha256.h"
+#include "pipeline/spec/native.h"
 #include "pipeline/spec/schema.h"
 #include "utf8_validity.h"
 
@@ -61,11 +62,17 @@ BrokenRule Breaks(BrokenRule at, std::string_view problem) {
 }
 
 void Locate(const Places& places, const FieldDescriptor& field, int index, BrokenRule& at) {
+#if GOOGLE_PROTOBUF_VERSION < 7000000  // That of --config=cuda.
+  const auto start = places.GetLocation(&field, index == kSingular ? -1 : index);
+#else
   const auto place =
       index == kSingular ? places.GetFieldLocation(&field) : places.GetFieldLocation(&field, index);
-  if (!place.ok() || place->name.start.line < 0) return;
-  at.line = place->name.start.line + 1;
-  at.column = place->name.start.column + 1;
+  if (!place.ok()) return;
+  const auto start = place->name.start;
+#endif
+  if (start.line < 0) return;
+  at.line = start.line + 1;
+  at.column = start.column + 1;
 }
 
 std::optional<BrokenRule> Check(const Message& message, const Places* places,
@@ -103,7 +110,15 @@ std::optional<BrokenRule> Check(const Message& message, const Places* places,
 }  // namespace
 
 std::optional<BrokenRule> FindBrokenRule(const Message& message, const Places* places) {
-  return Check(message, places, {});
+  std::optional<BrokenRule> broken = Check(message, places, {});
+  const auto* spec = google::protobuf::DynamicCastMessage<Experiment>(&message);
+  if (broken || spec == nullptr || !spec->bfloat16() || IsNative(*spec)) return broken;
+  BrokenRule at;
+  at.path = "bfloat16";
+  if (places != nullptr) {
+    Locate(*places, *Experiment::descriptor()->FindFieldByName(at.path), kSingular, at);
+  }
+  return Breaks(at, " needs numerics: NATIVE, since the portable kernels are float32");
 }
 
 }  // namespace verbatim

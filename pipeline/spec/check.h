@@ -1,4 +1,4 @@
-// The rules of base/rules.proto, applied to any message.
+// The rules of base/rules.proto, applied to any message, and the one that ties two fields together.
 #ifndef VERBATIM_PIPELINE_SPEC_CHECK_H_
 #define VERBATIM_PIPELINE_SPEC_CHECK_H_
 

@@ -10,14 +10,20 @@ namespace verbatim {
 namespace {
 
 // A record for each pair, so that no writer can replace another's.
-std::string LedgerKey(std::string_view id, std::string_view result) {
-  return absl::StrCat(kLedgerKind, ".", id, ".", result);
+std::string LedgerKey(std::string_view id, std::string_view result,
+                      std::string_view kind = kLedgerKind) {
+  return absl::StrCat(kind, ".", id, ".", result);
 }
 
 }  // namespace
 
-absl::Status NoteResult(LocalStore& store, std::string_view id, std::string_view result) {
-  const std::string key = LedgerKey(id, result);
+bool IsInLedger(std::string_view key) {
+  return KindOf(key) == kLedgerKind || KindOf(key) == kNativeLedgerKind;
+}
+
+absl::Status NoteResult(LocalStore& store, std::string_view id, std::string_view result,
+                        std::string_view kind) {
+  const std::string key = LedgerKey(id, result, kind);
   if (store.GetRecord(key).ok()) return absl::OkStatus();
   return store.Put(key, {});
 }

@@ -1,4 +1,5 @@
-// Every result that each id has had in this store, under any code. There should only ever be one.
+// Every result that each id has had in this store, under any code. There should only ever be one,
+// unless the id is NATIVE.
 #ifndef VERBATIM_PIPELINE_STORE_LEDGER_H_
 #define VERBATIM_PIPELINE_STORE_LEDGER_H_
 
@@ -12,12 +13,16 @@
 
 namespace verbatim {
 
-// The kind of the ledger's keys.
+// The kinds of the ledger's keys. Those of NATIVE ids serve only to find a run by its result.
 inline constexpr std::string_view kLedgerKind = "seen";
+inline constexpr std::string_view kNativeLedgerKind = "native";
 
-absl::Status NoteResult(LocalStore& store, std::string_view id, std::string_view result);
+bool IsInLedger(std::string_view key);
 
-// Sorted.
+absl::Status NoteResult(LocalStore& store, std::string_view id, std::string_view result,
+                        std::string_view kind = kLedgerKind);
+
+// Sorted, and empty for a NATIVE id.
 absl::StatusOr<std::vector<std::string>> ResultsSeen(const LocalStore& store, std::string_view id);
 
 // What to tell the user of an id with several results.

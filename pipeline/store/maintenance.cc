@@ -106,7 +106,7 @@ absl::StatusOr<CheckReport> CheckStore(LocalStore& store, bool repair) {
   std::map<std::string, int> results_of_id;
   for (const Entry& entry : inventory.entries) {
     report.bytes += entry.file.size;
-    const bool in_ledger = KindOf(entry.key) == kLedgerKind;
+    const bool in_ledger = IsInLedger(entry.key);
     if (in_ledger) ++results_of_id[std::string(SubjectOf(entry.key))];
     absl::Status status = CheckEntry(store, entry, verdicts);
     if (status.ok()) continue;
@@ -137,7 +137,7 @@ absl::StatusOr<GcReport> CollectGarbage(LocalStore& store, const GcOptions& opti
   constexpr int64_t kBroken = std::numeric_limits<int64_t>::min();
   std::multimap<int64_t, const Entry*> queue;
   for (const Entry& entry : inventory.entries) {
-    if (KindOf(entry.key) == kLedgerKind) continue;
+    if (IsInLedger(entry.key)) continue;
     queue.emplace(IsWhole(entry, inventory.blobs) ? entry.file.modified_ns : kBroken, &entry);
     Reference(entry, 1, inventory.blobs);
     report.bytes_before += entry.file.size;

@@ -36,6 +36,7 @@ cc_library(
         "//base:status",
         "//pipeline/spec",
         "//pipeline/spec:identity",
+        "//pipeline/spec:native",
         "//pipeline/spec:published",
         "//pipeline/spec:schema",
         "//pipeline/spec:textproto",
@@ -56,6 +57,17 @@ cc_library(
 )
 
 cc_library(
+    name = "closeness",
+    srcs = ["closeness.cc"],
+    hdrs = ["closeness.h"],
+    deps = [
+        ":curve_proto",
+        ":thin",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
     name = "replay",
     hdrs = ["replay.h"],
     deps = [
@@ -68,8 +80,12 @@ cc_library(
 cc_test(
     name = "trace_test",
     size = "small",
-    srcs = ["trace_test.cc"],
+    srcs = [
+        "closeness_test.cc",
+        "trace_test.cc",
+    ],
     deps = [
+        ":closeness",
         ":compare",
         ":thin",
         ":trace",

@@ -13,6 +13,7 @@
 #include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/spec/identity.h"
+#include "pipeline/spec/native.h"
 #include "pipeline/spec/published.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/spec.h"
@@ -28,6 +29,7 @@ constexpr int kThinFormat = 2;
 // An empty block or string is two bytes of text and far more of memory, so their count is bounded.
 constexpr int64_t kMaxItems = 2'000'000;
 constexpr int64_t kMaxStep = 1'000'000'000;
+constexpr double kNativeTolerance = 0.05;
 
 // The number after "format:", which is the first field. It is read apart from the rest, whose
 // fields a later format may change.
@@ -94,6 +96,10 @@ std::string StepLine(const StepRecord& step) {
 
 }  // namespace
 
+double DefaultTolerance(const Experiment& spec) {
+  return IsNative(spec) ? kNativeTolerance : Trace().tolerance();
+}
+
 Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_view result,
                 int64_t most_records) {
   if (curve.step_size() > most_records && !IsThin(curve)) {
@@ -107,6 +113,7 @@ Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_
   if (!result.empty()) trace.set_result(result);
   trace.set_steps(ReachesStop(spec, curve) ? LastStep(curve) : steps);
   if (trace.steps() < steps) trace.set_planned_steps(steps);
+  trace.set_tolerance(DefaultTolerance(spec));
   *trace.mutable_spec() = WithDefaults(ForPublishing(spec));
   *trace.mutable_curve() = std::move(curve);
   return trace;
@@ -151,8 +158,11 @@ absl::Status CheckTrace(const Trace& trace) {
 absl::StatusOr<std::string> PrintTrace(const Trace& trace) {
   VERBATIM_RETURN_IF_ERROR(CheckTrace(trace));
   std::string text = absl::StrCat(
-      "# proto-file: pipeline/trace/trace.proto\n# proto-message: verbatim.Trace\n\nformat: ",
-      trace.format(), "\nid: \"", trace.id(), "\"\n");
+      "# proto-file: pipeline/trace/trace.proto\n# proto-message: verbatim.Trace\n",
+      IsNative(trace.spec())
+          ? "# NATIVE numerics: other runs agree with this within its tolerance only.\n"
+          : "",
+      "\nformat: ", trace.format(), "\nid: \"", trace.id(), "\"\n");
   if (trace.has_result()) absl::StrAppend(&text, "result: \"", trace.result(), "\"\n");
   if (trace.has_planned_steps()) {
     absl::StrAppend(&text, "planned_steps: ", trace.planned_steps(), "\n");

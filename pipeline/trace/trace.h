@@ -14,8 +14,11 @@ namespace verbatim {
 
 inline constexpr size_t kMaxTraceBytes = 64 << 20;
 
+// For a NATIVE spec it is on the scale of pipeline/trace/closeness.h.
+double DefaultTolerance(const Experiment& spec);
+
 // `spec` has data.records_sha256. `steps` is how long `curve` is meant to be. `result` is empty
-// unless the run is finished. The tolerance is left at its default. A curve of more than
+// unless the run is finished. The tolerance is the spec's default. A curve of more than
 // `most_records` steps is thinned (pipeline/trace/thin.h).
 Trace MakeTrace(const Experiment& spec, Curve curve, int64_t steps, std::string_view result = "",
                 int64_t most_records = 2'000);

@@ -92,6 +92,7 @@ cc_library(
     name = "trained_model",
     srcs = ["trained_model.cc"],
     hdrs = ["trained_model.h"],
+    implementation_deps = [":arithmetic"],
     deps = [
         ":model_state",
         "//base:status",
@@ -163,6 +164,15 @@ cc_library(
 )
 
 cc_library(
+    name = "arithmetic",
+    hdrs = ["arithmetic.h"],
+    deps = [
+        "//models:learner",
+        "//pipeline/spec:native",
+    ],
+)
+
+cc_library(
     name = "metrics_csv",
     srcs = ["metrics_csv.cc"],
     hdrs = ["metrics_csv.h"],
@@ -192,6 +202,7 @@ cc_library(
     name = "trainer",
     srcs = ["trainer.cc"],
     hdrs = ["trainer.h"],
+    implementation_deps = [":arithmetic"],
     deps = [
         ":best_validation",
         ":example_balancer",

@@ -1,6 +1,7 @@
 #include "pipeline/train/trained_model.h"
 
 #include "base/status.h"
+#include "pipeline/train/arithmetic.h"
 #include "pipeline/train/model_state.h"
 
 namespace verbatim {
@@ -8,7 +9,8 @@ namespace verbatim {
 absl::StatusOr<Learner> LoadTrainedModel(const Experiment& spec, const Dataset& dataset,
                                          const Arrays& weights, int64_t steps_done) {
   VERBATIM_ASSIGN_OR_RETURN(
-      Learner learner, Learner::Create(spec.model(), dataset.shape(), spec.seed(), /*copies=*/1));
+      Learner learner, Learner::Create(spec.model(), dataset.shape(), spec.seed(), /*copies=*/1,
+                                       ArithmeticOf(spec)));
   VERBATIM_RETURN_IF_ERROR(WithContext(ModelState(learner).Load(weights), "the weights"));
   learner.SetStep(steps_done);
   return learner;

@@ -14,6 +14,7 @@
 #include "models/learner.h"
 #include "numerics/buffer.h"
 #include "numerics/parallel.h"
+#include "pipeline/train/arithmetic.h"
 #include "pipeline/train/best_validation.h"
 #include "pipeline/train/example_balancer.h"
 #include "pipeline/train/example_shuffle.h"
@@ -303,7 +304,8 @@ absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(const Experiment& spec,
   const int copies = (spec.validation().has_keep_best() ? 2 : 1) +
                      UpdateRule::Slots(spec.optimizer()) + std::bit_width<uint64_t>(plan.shards());
   VERBATIM_ASSIGN_OR_RETURN(Learner learner,
-                            Learner::Create(spec.model(), dataset.shape(), spec.seed(), copies));
+                            Learner::Create(spec.model(), dataset.shape(), spec.seed(), copies,
+                                            ArithmeticOf(spec, options.device)));
   VERBATIM_RETURN_IF_ERROR(CheckMetricNames(spec, learner));
   VERBATIM_ASSIGN_OR_RETURN(
       UpdateRule rule,

@@ -32,6 +32,8 @@ struct TrainerOptions {
   const Arrays* start_weights = nullptr;
   // A weight for each rank, which leaves none without a shard (shares.h). Empty for equal shares.
   std::vector<int> shares = {};
+  // Where the model of a NATIVE spec computes. Other specs ignore it.
+  std::string device = "cpu";
 };
 
 class Trainer {

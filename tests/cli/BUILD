@@ -74,3 +74,12 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "native_test",
+    srcs = ["native_test.cc"],
+    deps = [
+        ":program",
+        "//third_party:gtest",
+    ],
+)

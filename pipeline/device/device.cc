@@ -1,0 +1,97 @@
+#include "pipeline/device/device.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/io/file.h"
+#include "base/status.h"
+#include "numerics/runtime.h"
+#include "numerics/torch/device.h"
+#include "pipeline/device/gpus.h"
+
+namespace verbatim {
+namespace {
+
+std::string ProcessorFact(std::string_view label) {
+  static const auto* const info = new std::string(ReadFile("/proc/cpuinfo", 16 << 20).value_or(""));
+  for (const std::string_view line : absl::StrSplit(*info, '\n')) {
+    const std::pair<std::string_view, std::string_view> sides =
+        absl::StrSplit(line, absl::MaxSplits(':', 1));
+    if (absl::StripAsciiWhitespace(sides.first) == label) {
+      return std::string(absl::StripAsciiWhitespace(sides.second));
+    }
+  }
+  return "unknown";
+}
+
+}  // namespace
+
+std::string Device::Name() const { return gpu < 0 ? "cpu" : absl::StrCat("cuda:", gpu); }
+
+absl::StatusOr<std::vector<std::string>> UsableGpus() {
+  if (numerics::BuiltWithCuda()) return ListGpus();
+  return BadInput("this program was built without CUDA; build it with --config=cuda");
+}
+
+absl::StatusOr<Device> ChooseDevice(std::string_view wanted, int local_rank,
+                                    const GpuFinder& find) {
+  if (wanted == "cpu") return Device();
+  std::string_view digits = wanted;
+  int number = -1;
+  const bool numbered = absl::ConsumePrefix(&digits, "cuda:") &&
+                        std::ranges::all_of(digits, absl::ascii_isdigit) &&
+                        absl::SimpleAtoi(digits, &number);
+  if (!numbered && wanted != "cuda" && wanted != "auto") {
+    return BadInput("--device takes cpu, cuda, cuda:N or auto, not ", wanted);
+  }
+  absl::StatusOr<std::vector<std::string>> gpus = find();
+  if (!gpus.ok() && wanted == "auto") return Device();
+  if (!gpus.ok()) return WithContext(gpus.status(), absl::StrCat("--device ", wanted));
+  const auto count = static_cast<int>(gpus->size());
+  if (number >= count) {
+    return BadInput("--device ", wanted, ": the last GPU is cuda:", count - 1, "; there are ",
+                    absl::StrJoin(*gpus, ", "));
+  }
+  return Device{numbered ? number : local_rank % count, *std::move(gpus), wanted != "auto"};
+}
+
+std::string ProcessorName() { return ProcessorFact("model name"); }
+
+std::string HardwareProfile(const Device& device) {
+  // Virtual machines give several generations of processors one name.
+  return absl::StrCat(device.gpu < 0 ? "" : device.gpus[device.gpu] + ", ", ProcessorName(),
+                      " (family ", ProcessorFact("cpu family"), ", model ", ProcessorFact("model"),
+                      "), ", numerics::StockKernels());
+}
+
+std::string HardwareInUse(const Device& device, int workers) {
+  const int threads = numerics::Threads();
+  std::string text =
+      absl::StrCat(HardwareProfile(device), ", ", threads, threads == 1 ? " thread" : " threads");
+  for (const char* name : {"MKL_CBWR", "MKL_ENABLE_INSTRUCTIONS", "OMP_DYNAMIC", "OMP_THREAD_LIMIT",
+                           "ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA", "ONEDNN_DEFAULT_FPMATH_MODE",
+                           "DNNL_DEFAULT_FPMATH_MODE", "TORCH_LINEAR_FLATTEN_3D",
+                           "NVIDIA_TF32_OVERRIDE", "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE"}) {
+    if (const char* value = std::getenv(name)) absl::StrAppend(&text, ", ", name, "=", value);
+  }
+  if (device.gpu < 0) return text;
+  // A NativeScope sets this if the user has not.
+  const std::string_view workspace =
+      absl::NullSafeStringView(std::getenv("CUBLAS_WORKSPACE_CONFIG"));
+  if (!workspace.empty() && workspace != numerics::kCublasWorkspace) {
+    absl::StrAppend(&text, ", CUBLAS_WORKSPACE_CONFIG=", workspace);
+  }
+  if (workers > 1) {
+    absl::StrAppend(&text, ", ", workers, " workers on ", absl::StrJoin(device.gpus, " and "));
+  }
+  return text;
+}
+
+}  // namespace verbatim
