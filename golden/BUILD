@@ -3,6 +3,7 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("@verbatim_data//:index.bzl", "DATA_DIR", "WITHOUT_DATA")
 load("//:defs.bzl", "verbatim_golden_test")
 load("//experiments:catalogue.bzl", "EXPERIMENTS", "WITHOUT_GOLDEN")
+load("//tools:proto.bzl", "verbatim_proto_library")
 
 bool_flag(
     name = "nightly",
@@ -27,14 +28,16 @@ DATA_ENV = {"VERBATIM_DATA_DIR": DATA_DIR.replace("$", "$$")}
 GOLDEN_ENV = {"VERBATIM_WITHOUT_GOLDEN": " %s " % " ".join(WITHOUT_GOLDEN)}
 
 # Without its data a golden is reported as SKIPPED, except that at night it runs and fails.
+NEEDS = {name: select({
+    ":is_nightly": [],
+    "//conditions:default": [":needs_data_files"] if name in WITHOUT_DATA else [],
+}) for name in EXPERIMENTS}
+
 [verbatim_golden_test(
     name = name,
     data_dir = DATA_DIR,
     experiment = "//experiments:" + name,
-    target_compatible_with = select({
-        ":is_nightly": [],
-        "//conditions:default": [":needs_data_files"] if name in WITHOUT_DATA else [],
-    }),
+    target_compatible_with = NEEDS[name],
 ) for name in EXPERIMENTS if name not in WITHOUT_GOLDEN]
 
 filegroup(
@@ -42,6 +45,24 @@ filegroup(
     srcs = glob(["*.textproto"]),
     visibility = ["//:above_experiments"],
 )
+
+# A file in native/ enrols its experiment.
+[cc_test(
+    name = name + "_native",
+    data = [
+        name + ".textproto",
+        "native/%s.textproto" % name,
+    ],
+    env = DATA_ENV,
+    target_compatible_with = NEEDS[name],
+    deps = [
+        ":native_golden_test",
+        "//experiments:%s_spec" % name,
+    ],
+) for name in EXPERIMENTS if glob(
+    ["native/%s.textproto" % name],
+    allow_empty = True,
+)]
 
 cc_library(
     name = "fresh_run",
@@ -64,7 +85,6 @@ cc_library(
 
 cc_library(
     name = "check",
-    testonly = True,
     srcs = ["check.cc"],
     hdrs = ["check.h"],
     visibility = ["//:above_experiments"],
@@ -142,5 +162,65 @@ cc_binary(
     deps = [
         ":recorder",
         "//experiments:catalogue",
+    ],
+)
+
+verbatim_proto_library(
+    name = "native_golden_proto",
+    src = "native_golden.proto",
+)
+
+cc_library(
+    name = "native_golden",
+    srcs = ["native_golden.cc"],
+    hdrs = ["native_golden.h"],
+    deps = [
+        ":fresh_run",
+        ":native_golden_proto",
+        "//base:status",
+        "//base/io:file",
+        "//pipeline/device",
+        "//pipeline/spec:identity",
+        "//pipeline/spec:textproto",
+        "//pipeline/trace",
+    ],
+)
+
+cc_library(
+    name = "native_golden_test",
+    testonly = True,
+    srcs = ["native_golden_test.cc"],
+    deps = [
+        ":check",
+        ":native_golden",
+        "//third_party:gtest",
+    ],
+    alwayslink = True,
+)
+
+cc_test(
+    name = "native_minis",
+    srcs = ["native_minis_test.cc"],
+    data = [":goldens"],
+    deps = [
+        ":check",
+        ":native_golden",
+        "//experiments:catalogue",
+        "//numerics:runtime",
+        "//numerics/torch:simulated_gpu",
+        "//third_party:gtest",
+    ],
+)
+
+cc_binary(
+    name = "record_native",
+    srcs = ["record_native.cc"],
+    env = DATA_ENV,
+    deps = [
+        ":check",
+        ":native_golden",
+        "//experiments:catalogue",
+        "//numerics:runtime",
+        "//pipeline/device:ask_child",
     ],
 )

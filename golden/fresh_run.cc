@@ -32,7 +32,15 @@ absl::StatusOr<Experiment> BuiltInSpec(std::string_view name,
   return ParseSpec(found->second, absl::StrCat(name, ".textproto"), overrides);
 }
 
-absl::StatusOr<FreshRun> FreshRun::Start(const Experiment& spec) {
+std::vector<std::string> MiniNames() {
+  std::vector<std::string> names;
+  for (const auto& [name, text] : BuiltIn().experiments) {
+    if (name.ends_with("_mini")) names.push_back(name);
+  }
+  return names;
+}
+
+absl::StatusOr<FreshRun> FreshRun::Start(const Experiment& spec, const std::string& device) {
   StoreOptions empty;
   empty.directory = absl::StrCat(Environment("TEST_TMPDIR", Environment("TMPDIR", "/tmp")),
                                  "/verbatim-", UniqueName());
@@ -49,7 +57,8 @@ absl::StatusOr<FreshRun> FreshRun::Start(const Experiment& spec) {
   VERBATIM_ASSIGN_OR_RETURN(run.spec, ResolveSpec(spec, store, fetch));
   VERBATIM_ASSIGN_OR_RETURN(OpenedDataset opened, OpenDataset(run.spec, store, fetch));
   run.dataset = std::move(opened.dataset);
-  VERBATIM_ASSIGN_OR_RETURN(run.trainer, Trainer::Create(run.spec, *run.dataset));
+  VERBATIM_ASSIGN_OR_RETURN(run.trainer,
+                            Trainer::Create(run.spec, *run.dataset, {.device = device}));
   return run;
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "data/dataset.h"
@@ -18,9 +19,12 @@ namespace verbatim {
 absl::StatusOr<Experiment> BuiltInSpec(std::string_view name,
                                        std::span<const std::string> overrides = {});
 
+// The built-in experiments whose names end in "_mini".
+std::vector<std::string> MiniNames();
+
 struct FreshRun {
   // Reads files from $VERBATIM_DATA_DIR and downloads nothing.
-  static absl::StatusOr<FreshRun> Start(const Experiment& spec);
+  static absl::StatusOr<FreshRun> Start(const Experiment& spec, const std::string& device = "cpu");
 
   // Empty until the trainer has finished.
   std::string Result() const;

@@ -23,14 +23,6 @@ namespace {
 
 using ::testing::HasSubstr;
 
-std::vector<std::string> Minis() {
-  std::vector<std::string> names;
-  for (const auto& [name, text] : BuiltIn().experiments) {
-    if (absl::EndsWith(name, "_mini")) names.push_back(name);
-  }
-  return names;
-}
-
 TEST(Catalogue, EverySpecIsListedAndHasAGoldenAndAMiniTwin) {
   int specs = 0;
   for (const auto& file : std::filesystem::directory_iterator("experiments")) {
@@ -137,7 +129,7 @@ TEST_P(Mini, TheGoldenNoticesOnePercentOfLearningRate) {
   EXPECT_THAT(CheckAgainst(changed, golden_).message(), HasSubstr("First difference at step 1:"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Every, Mini, testing::ValuesIn(Minis()),
+INSTANTIATE_TEST_SUITE_P(Every, Mini, testing::ValuesIn(MiniNames()),
                          [](const auto& info) { return info.param; });
 
 }  // namespace
