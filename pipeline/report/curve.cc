@@ -11,8 +11,9 @@ namespace {
 
 std::string ValueAgainst(const Target& target, std::optional<double> value) {
   const bool upper = target.has_at_most();
-  return absl::StrCat("validation ", target.metric(), " is ", LossText(value), " and should be at ",
-                      upper ? "most " : "least ",
+  const bool names_its_split = target.metric().find("_split_") != std::string::npos;
+  return absl::StrCat(names_its_split ? "" : "validation ", target.metric(), " is ",
+                      LossText(value), " and should be at ", upper ? "most " : "least ",
                       ShortestText(upper ? target.at_most() : target.at_least()));
 }
 

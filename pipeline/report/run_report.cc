@@ -29,6 +29,18 @@ const StepRecord* BestStep(const RunInfo& run) {
                                                         : nullptr;
 }
 
+// Those of the result's validation that have no row of their own.
+std::string OtherMetricsText(const RunInfo& run) {
+  const StepRecord* kept = KeptValidation(run.spec().validation(), run.curve());
+  if (!run.has_result() || kept == nullptr) return "";
+  std::string text;
+  for (const Metric& metric : kept->validation()) {
+    if (metric.name() == "loss" || metric.name() == "accuracy") continue;
+    absl::StrAppend(&text, text.empty() ? "" : ", ", metric.name(), " ", LossText(metric.value()));
+  }
+  return text;
+}
+
 Verdict FinalVerdict(const RunInfo& run) {
   if (!run.has_result() || run.curve().step().empty()) return {};
   return JudgeTarget(run.spec(),
@@ -203,6 +215,7 @@ Rows RunRows(const RunInfo& run) {
   if (epoch->val_loss) absl::StrAppend(&losses, ", validation ", LossText(epoch->val_loss));
   rows.push_back({"loss", losses});
   if (epoch->val_accuracy) rows.push_back({"accuracy", LossText(epoch->val_accuracy)});
+  if (const std::string more = OtherMetricsText(run); !more.empty()) rows.push_back({"also", more});
   if (const Verdict verdict = FinalVerdict(run); !verdict.text.empty()) {
     rows.push_back({"target", verdict.text});
   }
