@@ -120,6 +120,8 @@ def _registering_library(name, source_rule, source_attrs, deps = [], **kwargs):
     cc_library(
         name = name,
         srcs = [name + "_source"],
+        # Reading the precompiled header would take longer than all the rest.
+        features = ["-precompiled_header"],
         deps = deps + [Label("//pipeline/catalogue")],
         alwayslink = True,
         **kwargs
