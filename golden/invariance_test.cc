@@ -111,7 +111,8 @@ TEST_P(Mini, AStrayRoundingModeIsUndone) {
 }
 
 TEST_P(Mini, ValidationLeavesTheStateAlone) {
-  const FreshRun rarely = Start({"validation={every_epochs: 1000 sample_size: 1}"});
+  const FreshRun rarely = Start(
+      {"validation.every_epochs=1000", "validation.every_steps=0", "validation.sample_size=1"});
   Finish(*rarely.trainer);
   EXPECT_EQ(rarely.trainer->StateDigest(), golden_.curve().step().rbegin()->state());
   EXPECT_NE(rarely.Result(), golden_.result());

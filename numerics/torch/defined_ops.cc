@@ -165,12 +165,18 @@ void LogSumExp(OpCall& call) {
   call.Return({sum.log() + largest.reshape(sum.sizes())});
 }
 
-void AsLibTorchWritesIt(OpCall& call) { call.RunStock(); }
+// A row that is masked throughout gets zeros.
+void SafeSoftmax(OpCall& call) {
+  if (call.Has(2)) call.Refuse("with a dtype");
+  const at::Tensor& x = call.Floats(0);
+  const int64_t dim = call.Int(1);
+  call.Return({x.softmax(dim).masked_fill(x.isneginf().all(dim, /*keepdim=*/true), 0)});
+}
 
 const bool kRegistered = RegisterDefinedOps({
     {"_prelu_kernel", Prelu},
     {"_prelu_kernel_backward", PreluBackward},
-    {"_safe_softmax", AsLibTorchWritesIt},
+    {"_safe_softmax", SafeSoftmax},
     {"elu", Elu},
     {"elu_backward", EluBackward},
     {"glu", Glu},

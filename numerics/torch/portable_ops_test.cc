@@ -11,6 +11,7 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
+#include <ATen/ops/linear.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 
 #include <cstdint>
@@ -66,6 +67,28 @@ TEST(PortableOps, Attention) {
     Check(attend, {Random({1, 2, 7, 5}), Random({1, 2, 53, 5}), Random({1, 2, 53, 5})}, 32);
     Check(attend, {Random({1, 1, 53, 3}), Random({1, 1, 5, 3}), Random({1, 1, 5, 3})}, 32);
   }
+}
+
+TEST(PortableOps, AttentionWithDropoutAndARowThatSeesNothing) {
+  const at::Tensor x = Random({1, 2, 7, 5}).requires_grad_();
+  const at::Tensor visible = x.new_ones({7, 7}, at::kBool).tril(-1);
+  const at::Tensor exact = at::scaled_dot_product_attention(x, x, x, visible);
+  at::Tensor ours;
+  {
+    const PortableScope scope(RandomAddress{});
+    ours = at::scaled_dot_product_attention(x, x, x, visible, /*dropout_p=*/1e-12);
+    ours.sum().backward();
+  }
+  ExpectClose(ours, exact.to(at::kDouble), 32);
+  EXPECT_TRUE(x.grad().isfinite().all().item<bool>());
+}
+
+// Strided inputs take LibTorch's route, through addmm.
+TEST(PortableOps, LinearHasTheBitsOfItsParts) {
+  const Function linear = [](const Tensors& t) { return at::linear(t[0], t[1], t[2]); };
+  Check(linear, {Random({3, 50, 21}), Random({9, 21}), Random({9})}, 32);
+  Check(linear, {Random({70, 8}), Random({1, 8}), Random({1})}, 32);
+  Check([](const Tensors& t) { return at::linear(t[0], t[1]); }, {Random({5, 3}), Random({4, 3})});
 }
 
 TEST(PortableOps, AttentionDoesNotHideAnInfinity) {
