@@ -180,7 +180,7 @@ TEST_F(RunTest, AModelIsSwappedByNameOrAsABlock) {
   EXPECT_EQ(id("other --set model=gpt $(printf ' --set model.gpt.%s' layers=1 width=8 heads=2 "
                "positions=8 dropout=.1)"),
             tiny);
-  const std::string unknown = Shell("verbatim id other --set model=bert", 2).err;
+  const std::string unknown = Shell("verbatim id other --set model=gtp", 2).err;
   EXPECT_TRUE(Has(unknown, " gpt") && Has(unknown, " quickstart")) << unknown;
 
   const std::string models = Shell("verbatim list --models --json | grep verbatim.autoencoder").out;

@@ -161,12 +161,14 @@ TEST_P(Float64, LossAndGradients) {
   EXPECT_EQ(ours.terms, exact.terms);
 
   double floor = 1e-30;
+  if (learner_->has_batch_statistics() || run_.dataset->shape().simulator != nullptr) {
+    // A batch norm undoes any shift or scale before it, and an episode's returns have mean zero, so
+    // a bias's gradient cancels to nearly nothing. Its error is set against a typical tensor's.
+    floor = Norm(ours) * static_cast<double>(ours.terms) / std::sqrt(ours.by_parameter.size());
+  }
   double allowed = 5e-6;
   if (learner_->has_batch_statistics()) {
-    // A batch norm undoes any shift or scale before it, whose gradient then cancels to nearly
-    // nothing. Such an error is set against the gradient of a typical tensor.
-    floor = Norm(ours) * static_cast<double>(ours.terms) / std::sqrt(ours.by_parameter.size());
-    // Each norm also magnifies the roundings before it, as much as stock float32 shows.
+    // Each norm magnifies the roundings before it, as much as stock float32 shows.
     const StockModel single(run_.spec, run_.dataset->shape(), *learner_, at::kFloat);
     single.LossOf(batch, address).sum.backward();
     const double stock_error = WorstError(ByName(single), ByName(*stock_), floor).first;
