@@ -51,6 +51,7 @@ cc_library(
     ],
     implementation_deps = [
         ":device_copy",
+        "//numerics/torch:backward",
         "//numerics/torch:device",
         "//numerics/torch:native_scope",
     ],
@@ -81,9 +82,16 @@ cc_library(
 )
 
 cc_library(
+    name = "dense",
+    hdrs = ["dense.h"],
+    deps = ["//third_party:libtorch"],
+)
+
+cc_library(
     name = "perceptron",
     hdrs = ["perceptron.h"],
     deps = [
+        ":dense",
         "//third_party:abseil",
         "//third_party:libtorch",
     ],
@@ -217,6 +225,7 @@ model_family(
 model_family(
     name = "moe",
     deps = [
+        ":dense",
         ":language_model",
         ":layer_list",
         ":self_attention",
@@ -277,6 +286,7 @@ cc_library(
     srcs = ["gpt_block.cc"],
     hdrs = ["gpt_block.h"],
     deps = [
+        ":dense",
         ":landmarks",
         ":layer_list",
         ":self_attention",
@@ -317,6 +327,7 @@ model_family(
     name = "bert",
     deps = [
         ":classifier",
+        ":dense",
         ":layer_list",
         ":self_attention",
     ],

@@ -1,6 +1,5 @@
 // BERT (Devlin et al., 2019), trained from scratch to classify.
 #include <torch/nn/modules/embedding.h>
-#include <torch/nn/modules/linear.h>
 #include <torch/nn/modules/normalization.h>
 
 #include <cmath>
@@ -12,6 +11,7 @@
 #include "base/status.h"
 #include "models/bert.pb.h"
 #include "models/classifier.h"
+#include "models/dense.h"
 #include "models/layer_list.h"
 #include "models/self_attention.h"
 
@@ -31,12 +31,11 @@ class Encoder : public nn::Module {
   explicit Encoder(const Bert& config)
       : heads_(config.heads()),
         dropout_(config.dropout()),
-        qkv_(register_module("qkv", nn::Linear(config.width(), 3 * config.width()))),
-        attention_out_(
-            register_module("attention_out", nn::Linear(config.width(), config.width()))),
+        qkv_(register_module("qkv", Dense(config.width(), 3 * config.width()))),
+        attention_out_(register_module("attention_out", Dense(config.width(), config.width()))),
         attention_norm_(register_module("attention_norm", Norm(config))),
-        mlp_in_(register_module("mlp_in", nn::Linear(config.width(), 4 * config.width()))),
-        mlp_out_(register_module("mlp_out", nn::Linear(4 * config.width(), config.width()))),
+        mlp_in_(register_module("mlp_in", Dense(config.width(), 4 * config.width()))),
+        mlp_out_(register_module("mlp_out", Dense(4 * config.width(), config.width()))),
         mlp_norm_(register_module("mlp_norm", Norm(config))) {
     InitializeAttention(qkv_, attention_out_);
   }
@@ -55,11 +54,11 @@ class Encoder : public nn::Module {
 
   int64_t heads_;
   double dropout_;
-  nn::Linear qkv_;
-  nn::Linear attention_out_;
+  Dense qkv_;
+  Dense attention_out_;
   nn::LayerNorm attention_norm_;
-  nn::Linear mlp_in_;
-  nn::Linear mlp_out_;
+  Dense mlp_in_;
+  Dense mlp_out_;
   nn::LayerNorm mlp_norm_;
 };
 
@@ -73,8 +72,8 @@ class BertNetwork : public Classifier {
         positions_(register_module("positions", nn::Embedding(data.context, config.width()))),
         input_norm_(register_module("input_norm", Norm(config))),
         layers_(AddLayer<LayerList<Encoder>>(*this, "layers")),
-        pooler_(register_module("pooler", nn::Linear(config.width(), config.width()))),
-        head_(register_module("head", nn::Linear(config.width(), data.classes))) {
+        pooler_(register_module("pooler", Dense(config.width(), config.width()))),
+        head_(register_module("head", Dense(config.width(), data.classes))) {
     for (int i = 0; i < config.layers(); ++i) layers_->Add(config);
   }
 
@@ -95,8 +94,8 @@ class BertNetwork : public Classifier {
   nn::Embedding positions_;
   nn::LayerNorm input_norm_;
   std::shared_ptr<LayerList<Encoder>> layers_;
-  nn::Linear pooler_;
-  nn::Linear head_;
+  Dense pooler_;
+  Dense head_;
 };
 
 absl::StatusOr<std::shared_ptr<Network>> Create(const Model& model, const DataShape& data) {

@@ -14,8 +14,8 @@ namespace {
 namespace nn = torch::nn;
 
 // Its sizes count in the model's widths. `joins_stream` marks a block's two output projections.
-nn::Linear Projection(const BlockOptions& options, int64_t in, int64_t out, bool joins_stream) {
-  nn::Linear layer(nn::LinearOptions(in * options.width, out * options.width).bias(options.bias));
+Dense Projection(const BlockOptions& options, int64_t in, int64_t out, bool joins_stream) {
+  Dense layer(nn::LinearOptions(in * options.width, out * options.width).bias(options.bias));
   if (options.matrix_std > 0) {
     nn::init::normal_(layer->weight, 0,
                       options.matrix_std / (joins_stream ? std::sqrt(2 * options.layers) : 1));

@@ -3,10 +3,10 @@
 #define VERBATIM_MODELS_GPT_BLOCK_H_
 
 #include <torch/nn/module.h>
-#include <torch/nn/modules/linear.h>
 
 #include <cstdint>
 #include <memory>
+#include "models/dense.h"
 
 namespace verbatim {
 
@@ -43,11 +43,11 @@ class GptBlock : public torch::nn::Module {
   BlockOptions options_;
   // Layers draw their initial weights in this order.
   std::shared_ptr<StreamNorm> attention_norm_;
-  torch::nn::Linear qkv_;
-  torch::nn::Linear attention_out_;
+  Dense qkv_;
+  Dense attention_out_;
   std::shared_ptr<StreamNorm> mlp_norm_;
-  torch::nn::Linear mlp_in_;
-  torch::nn::Linear mlp_out_;
+  Dense mlp_in_;
+  Dense mlp_out_;
 };
 
 }  // namespace verbatim

@@ -62,10 +62,10 @@ void AddTo(Gradient& sum, const Gradient& other) {
 }
 
 double Norm(const Gradient& gradient) {
-  double squares = 0;
-  for (const std::span<float> part : gradient.by_parameter) squares += numerics::SumSquares(part);
-  for (const TableRows& part : gradient.by_table) squares += numerics::SumSquares(part.values);
-  return std::sqrt(squares) / static_cast<double>(gradient.terms);
+  std::vector<std::span<const float>> parts(gradient.by_parameter.begin(),
+                                            gradient.by_parameter.end());
+  for (const TableRows& part : gradient.by_table) parts.emplace_back(part.values);
+  return std::sqrt(numerics::SumSquares(parts)) / static_cast<double>(gradient.terms);
 }
 
 }  // namespace verbatim

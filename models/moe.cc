@@ -1,7 +1,6 @@
 // A causal transformer with sparsely gated mixtures of experts (Shazeer et al., 2017).
 #include <torch/nn/init.h>
 #include <torch/nn/modules/embedding.h>
-#include <torch/nn/modules/linear.h>
 #include <torch/nn/modules/normalization.h>
 
 #include <cstdint>
@@ -10,6 +9,7 @@
 
 #include "base/registry.h"
 #include "base/status.h"
+#include "models/dense.h"
 #include "models/language_model.h"
 #include "models/layer_list.h"
 #include "models/moe.pb.h"
@@ -20,9 +20,7 @@ namespace {
 
 namespace nn = torch::nn;
 
-nn::Linear Matrix(int64_t in, int64_t out) {
-  return nn::Linear(nn::LinearOptions(in, out).bias(false));
-}
+Dense Matrix(int64_t in, int64_t out) { return Dense(nn::LinearOptions(in, out).bias(false)); }
 
 nn::LayerNorm Norm(const Moe& config) {
   return nn::LayerNorm(nn::LayerNormOptions({config.width()}));
@@ -37,8 +35,8 @@ class Expert : public nn::Module {
   at::Tensor Forward(const at::Tensor& x) { return out_(at::silu(in_(x))); }
 
  private:
-  nn::Linear in_;
-  nn::Linear out_;
+  Dense in_;
+  Dense out_;
 };
 
 class Mixture : public nn::Module {
@@ -67,7 +65,7 @@ class Mixture : public nn::Module {
 
  private:
   int64_t chosen_;
-  nn::Linear gate_;
+  Dense gate_;
   std::shared_ptr<LayerList<Expert>> experts_;
 };
 
@@ -76,9 +74,8 @@ class Block : public nn::Module {
   explicit Block(const Moe& config)
       : heads_(config.heads()),
         attention_norm_(register_module("attention_norm", Norm(config))),
-        qkv_(register_module("qkv", nn::Linear(config.width(), 3 * config.width()))),
-        attention_out_(
-            register_module("attention_out", nn::Linear(config.width(), config.width()))),
+        qkv_(register_module("qkv", Dense(config.width(), 3 * config.width()))),
+        attention_out_(register_module("attention_out", Dense(config.width(), config.width()))),
         mixture_norm_(register_module("mixture_norm", Norm(config))),
         mixture_(AddLayer<Mixture>(*this, "mixture", config)) {
     InitializeAttention(qkv_, attention_out_);
@@ -93,8 +90,8 @@ class Block : public nn::Module {
  private:
   int64_t heads_;
   nn::LayerNorm attention_norm_;
-  nn::Linear qkv_;
-  nn::Linear attention_out_;
+  Dense qkv_;
+  Dense attention_out_;
   nn::LayerNorm mixture_norm_;
   std::shared_ptr<Mixture> mixture_;
 };
@@ -122,7 +119,7 @@ class MoeNetwork : public LanguageModel {
   nn::Embedding positions_;
   std::shared_ptr<LayerList<Block>> blocks_;
   nn::LayerNorm final_norm_;
-  nn::Linear head_;
+  Dense head_;
 };
 
 absl::StatusOr<std::shared_ptr<Network>> Create(const Model& model, const DataShape& data) {

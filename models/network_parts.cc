@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "numerics/isa/routines.h"
+#include "numerics/torch/backward.h"
 #include "numerics/torch/op_call.h"
 
 namespace verbatim {
@@ -113,7 +114,7 @@ Gradient NetworkParts::Differentiate(const Batch& batch) const {
   const Loss loss = network->TrainingLoss(batch);
   // Each op's backward pass keeps the dtype of its forward pass.
   const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
-  loss.sum.backward();
+  numerics::Backward(loss.sum);
   if (on_device) on_device->FetchBuffers();
   TakeChanges(buffers, gradient.buffer_changes);
   if (on_device) on_device->SendBuffers();

@@ -1,13 +1,12 @@
 #ifndef VERBATIM_MODELS_PERCEPTRON_H_
 #define VERBATIM_MODELS_PERCEPTRON_H_
 
-#include <torch/nn/modules/linear.h>
-
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "models/dense.h"
 
 namespace verbatim {
 
@@ -35,13 +34,12 @@ class Perceptron : public torch::nn::Module {
 
  private:
   void Append(int64_t inputs, int64_t outputs) {
-    layers_.push_back(
-        register_module(absl::StrCat(layers_.size()), torch::nn::Linear(inputs, outputs)));
+    layers_.push_back(register_module(absl::StrCat(layers_.size()), Dense(inputs, outputs)));
   }
 
   double dropout_;
   at::Tensor (*activation_)(const at::Tensor&);
-  std::vector<torch::nn::Linear> layers_;
+  std::vector<Dense> layers_;
 };
 
 }  // namespace verbatim

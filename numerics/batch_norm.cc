@@ -50,7 +50,9 @@ class Lines {
     const FloatBuffer a = AllocateFloats(blocks * length_);
     const FloatBuffer b = AllocateFloats(blocks * length_);
     ParallelRanges(blocks, block_size, [&](int64_t begin, int64_t end) {
-      for (int64_t block = begin; block < end; ++block) {
+      // Last block first: the pass before leaves its end in the cache, and the next needs the
+      // start.
+      for (int64_t block = blocks - 1 - begin; block >= blocks - end; --block) {
         float* sums_a = a.get() + (block * length_);
         float* sums_b = b.get() + (block * length_);
         std::fill_n(sums_a, length_, 0.0F);

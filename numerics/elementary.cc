@@ -38,6 +38,7 @@ double Exp(double x) {
   const double twos = std::floor((x * std::numbers::log2e) + 0.5);
   const double rest = (x - (twos * kLn2High)) - (twos * kLn2Low);
   double series = 1;
+#pragma GCC unroll 14
   for (int n = 14; n > 0; --n) series = 1 + (series * rest / n);
   return std::ldexp(series, static_cast<int>(twos));
 }
@@ -55,6 +56,7 @@ double Log(double x) {
   // ln m = 2 artanh s = 2 (s + s^3/3 + s^5/5 + ...)
   const double s = (mantissa - 1) / (mantissa + 1);
   double series = 0;
+#pragma GCC unroll 11
   for (int n = 23; n > 1; n -= 2) series = (series + (1.0 / n)) * (s * s);
   return (twos * kLn2High) + ((2 * s) + ((2 * s * series) + (twos * kLn2Low)));
 }

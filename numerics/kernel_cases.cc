@@ -130,7 +130,8 @@ Floats Rows(int64_t n) {
 
 Floats Sums() {
   const Floats x = Random(300'001, 9);
-  Floats sums = {static_cast<float>(Sum(x)), static_cast<float>(SumSquares(x))};
+  const std::span<const float> whole = x;
+  Floats sums = {static_cast<float>(Sum(x)), static_cast<float>(SumSquares({&whole, 1}))};
   for (const int64_t columns : {1, 67, 5003}) {
     sums.resize(sums.size() + columns);
     SumColumns(std::ssize(x) / columns, columns, x.data(), &sums[sums.size() - columns]);

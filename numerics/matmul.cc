@@ -12,7 +12,7 @@ namespace {
 // Parts are multiples of these, so that they fill whole register tiles.
 constexpr int64_t kRowUnit = 6;
 constexpr int64_t kColumnUnit = 32;
-constexpr int64_t kLeastTermsInTask = 1 << 17;
+constexpr int64_t kLeastTermsInTask = 1 << 18;
 
 struct Part {
   int64_t rows;

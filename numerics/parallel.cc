@@ -21,7 +21,7 @@ namespace {
 constexpr int kSpins = 2000;
 constexpr int kYields = 2000;
 // Less work than this is not worth handing to another thread.
-constexpr int64_t kTaskFloats = 16384;
+constexpr int64_t kTaskFloats = 32768;
 
 thread_local bool inside_task = false;
 
@@ -35,10 +35,13 @@ void Relax(int64_t attempt) {
 #endif
 }
 
+// Each thread starts on a share of neighbouring tasks, and then helps with the others' shares. So a
+// core tends to meet the same part of an array in op after op, and threads rarely contend for a
+// task.
 class Pool {
  public:
-  explicit Pool(int threads) {
-    for (int i = 1; i < threads; ++i) workers_.emplace_back([this] { Work(); });
+  explicit Pool(int threads) : shares_(threads) {
+    for (int i = 1; i < threads; ++i) workers_.emplace_back([this, i] { Work(i); });
   }
 
   ~Pool() {
@@ -48,51 +51,67 @@ class Pool {
   }
 
   void Run(int64_t count, absl::FunctionRef<void(int64_t)> task) {
+    const int64_t shares = std::min(count, std::ssize(shares_));
     task_ = &task;
-    count_ = count;
-    unfinished_ = count;
-    unclaimed_ = count;
+    unfinished_.store(count, std::memory_order_relaxed);
+    shares_in_use_.store(shares, std::memory_order_relaxed);
+    for (int64_t i = 0; i < shares; ++i) {
+      shares_[i].end = count * (i + 1) / shares;
+      shares_[i].unclaimed.store(shares_[i].end - (count * i / shares), std::memory_order_release);
+    }
     Wake();
-    RunTasks();
+    RunTasks(0);
     for (int64_t attempt = 0; unfinished_ != 0; ++attempt) Relax(attempt);
   }
 
  private:
+  struct alignas(64) Share {
+    std::atomic<int64_t> unclaimed = 0;
+    int64_t end = 0;
+  };
+
   void Wake() {
     ++generation_;
     generation_.notify_all();
   }
 
-  // A claimed task keeps Run() from returning, so task_ and count_ are safe to read after a claim.
-  void RunTasks() {
+  // A claimed task keeps Run() from returning, so task_ and `end` are safe to read after a claim.
+  void RunTasks(int thread) {
     inside_task = true;
-    for (int64_t left = unclaimed_; left > 0;) {
-      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      (*task_)(count_ - left);
-      --unfinished_;
-      left = unclaimed_;
+    const int64_t shares = shares_in_use_.load(std::memory_order_relaxed);
+    for (int64_t i = 0; i < shares; ++i) {
+      Share& share = shares_[(thread + i) % shares];
+      int64_t done = 0;
+      for (int64_t left = share.unclaimed; left > 0;) {
+        if (!share.unclaimed.compare_exchange_weak(left, left - 1)) continue;
+        (*task_)(share.end - left);
+        ++done;
+        left = share.unclaimed;
+      }
+      if (done > 0) unfinished_ -= done;
     }
     inside_task = false;
   }
 
-  void Work() {
+  void Work(int thread) {
     ResetFloatingPoint();
     while (true) {
       const int seen = generation_;
       if (closing_) return;
-      RunTasks();
+      RunTasks(thread);
       for (int i = 0; i < kSpins + kYields && generation_ == seen; ++i) Relax(i);
       generation_.wait(seen);
     }
   }
 
-  const absl::FunctionRef<void(int64_t)>* task_ = nullptr;
-  int64_t count_ = 0;
-  alignas(64) std::atomic<int64_t> unclaimed_ = 0;
+  std::vector<Share> shares_;
+  std::vector<std::thread> workers_;
   alignas(64) std::atomic<int64_t> unfinished_ = 0;
+  // What a woken thread reads first lies in one cache line.
   alignas(64) std::atomic<int> generation_ = 0;
   std::atomic<bool> closing_ = false;
-  std::vector<std::thread> workers_;
+  std::atomic<int64_t> shares_in_use_ = 0;
+  const absl::FunctionRef<void(int64_t)>* task_ = nullptr;
 };
 
 struct Shared {
@@ -146,7 +165,8 @@ void ParallelRanges(int64_t count, int64_t item_floats,
                     absl::FunctionRef<void(int64_t begin, int64_t end)> range) {
   if (count == 0) return;
   const int64_t most = std::min(count, int64_t{4} * UsableThreads());
-  const int64_t tasks = std::clamp(count * item_floats / kTaskFloats, int64_t{1}, most);
+  int64_t tasks = std::clamp(count * item_floats / kTaskFloats, int64_t{1}, most);
+  if (tasks > UsableThreads()) tasks -= tasks % UsableThreads();  // Even shares.
   ParallelFor(tasks, [&](int64_t i) { range(count * i / tasks, count * (i + 1) / tasks); });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "absl/numeric/int128.h"
@@ -107,19 +108,42 @@ Permutation::Permutation(int64_t size, const RandomAddress& address)
   }
 }
 
-// A Feistel network permutes the next power of four; values beyond the size go through it again.
-int64_t Permutation::operator[](int64_t position) const {
+// A Feistel network, which permutes the next power of four.
+inline uint64_t Permutation::Scramble(uint64_t value) const {
   const uint64_t mask = (uint64_t{1} << half_bits_) - 1;
-  uint64_t value = position;
-  do {
-    uint64_t left = value >> half_bits_;
-    uint64_t right = value & mask;
-    for (uint64_t round = 0; round < kFeistelRounds; ++round) {
-      left = std::exchange(right, (left + rounds_[(round << half_bits_) | right]) & mask);
-    }
-    value = (left << half_bits_) | right;
-  } while (value >= size_);
+  uint64_t left = value >> half_bits_;
+  uint64_t right = value & mask;
+  const uint32_t* table = rounds_.data();
+#pragma GCC unroll 8
+  for (uint64_t round = 0; round < kFeistelRounds; ++round, table += mask + 1) {
+    left = std::exchange(right, (left + table[right]) & mask);
+  }
+  return (left << half_bits_) | right;
+}
+
+// Values beyond the size are scrambled again.
+int64_t Permutation::operator[](int64_t position) const {
+  uint64_t value = Scramble(position);
+  while (value >= size_) value = Scramble(value);
   return static_cast<int64_t>(value);
+}
+
+// No branch waits for a value, so the processor works on several at once.
+std::vector<int64_t> Permutation::Slice(int64_t first, int64_t count) const {
+  std::vector<int64_t> values(count);
+  std::vector<int64_t> unsettled(count);
+  std::iota(values.begin(), values.end(), first);
+  std::iota(unsettled.begin(), unsettled.end(), 0);
+  while (!unsettled.empty()) {
+    for (const int64_t i : unsettled) values[i] = static_cast<int64_t>(Scramble(values[i]));
+    size_t kept = 0;
+    for (const int64_t i : unsettled) {
+      unsettled[kept] = i;
+      kept += static_cast<size_t>(std::cmp_greater_equal(values[i], size_));
+    }
+    unsettled.resize(kept);
+  }
+  return values;
 }
 
 }  // namespace verbatim::numerics

@@ -60,8 +60,12 @@ class Permutation {
  public:
   Permutation(int64_t size, const RandomAddress& address);
   int64_t operator[](int64_t position) const;
+  // The values at `count` positions from `first` on, several times faster than one by one.
+  std::vector<int64_t> Slice(int64_t first, int64_t count) const;
 
  private:
+  uint64_t Scramble(uint64_t value) const;
+
   uint64_t size_;
   int half_bits_;
   std::vector<uint32_t> rounds_;  // Each round's function of a half, as a table.

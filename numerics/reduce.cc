@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "numerics/buffer.h"
@@ -42,7 +43,30 @@ double Sum(std::span<const float> values) {
   });
 }
 
-double SumSquares(std::span<const float> values) { return Dot(values, values); }
+double SumSquares(std::span<const std::span<const float>> arrays) {
+  std::vector<std::span<const float>> blocks;
+  int64_t values = 0;
+  for (const std::span<const float> array : arrays) {
+    for (int64_t first = 0; first < std::ssize(array); first += kValuesInBlock) {
+      blocks.push_back(array.subspan(first, std::min(kValuesInBlock, std::ssize(array) - first)));
+    }
+    values += std::ssize(array);
+  }
+  if (blocks.empty()) return 0;
+  std::vector<float> sums(blocks.size());
+  ParallelRanges(std::ssize(blocks), values / std::ssize(blocks), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      sums[i] = ActiveRoutines().dot(std::ssize(blocks[i]), blocks[i].data(), blocks[i].data());
+    }
+  });
+  double total = 0;
+  auto next = sums.begin();
+  for (const std::span<const float> array : arrays) {
+    const auto first = std::exchange(next, next + DivideUp(std::ssize(array), kValuesInBlock));
+    total += std::accumulate(first, next, 0.0);
+  }
+  return total;
+}
 
 double Dot(std::span<const float> a, std::span<const float> b) {
   return SumBlocks(std::ssize(a), [&](int64_t first, int64_t count) {

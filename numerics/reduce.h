@@ -9,7 +9,8 @@ namespace verbatim::numerics {
 
 // Each block of 4,096 values is summed in 16 lanes; the blocks are added in order, in double.
 double Sum(std::span<const float> values);
-double SumSquares(std::span<const float> values);
+// The sum of each array's squares; those are added in order.
+double SumSquares(std::span<const std::span<const float>> arrays);
 // `b` is as long as `a`.
 double Dot(std::span<const float> a, std::span<const float> b);
 

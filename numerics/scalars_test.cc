@@ -94,6 +94,11 @@ TEST(Random, APermutationVisitsEverythingOnce) {
     for (int64_t i = 0; i < size; ++i) seen.insert(order[i]);
     EXPECT_EQ(std::ssize(seen), size);
     EXPECT_EQ(*seen.rbegin(), size - 1);
+    int64_t position = size / 3;
+    for (const int64_t value : order.Slice(position, size - position)) {
+      ASSERT_EQ(value, order[position++]);
+    }
+    EXPECT_EQ(position, size);
   }
 }
 

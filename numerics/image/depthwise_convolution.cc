@@ -1,7 +1,6 @@
 // Depthwise convolution. All three passes are sums of products of two runs of channels, so a table
 // of which runs meet, made once for all images, takes care of strides and borders.
 #include <cstdint>
-#include <numeric>
 #include <vector>
 
 #include "numerics/buffer.h"
@@ -24,36 +23,48 @@ struct Term {
   int64_t input;
 };
 
-// The terms of one image, grouped by the run of results to which they add.
+// A run of results adds up its terms by rising turn. Neighbouring runs' terms of one turn must have
+// the same second factor.
+struct Place {
+  int64_t run;
+  int64_t turn;
+};
+
+// The terms of one image, grouped by the runs of results to which they add.
 class LinkTable {
  public:
-  // `a` and `b` name the term's two factors. Within a run the terms keep their order: by output
-  // pixel, then by tap.
-  template <typename RunOf>
-  LinkTable(const Convolution& shape, int64_t runs, RunOf run_of, int64_t Term::* a,
-            int64_t Term::* b)
-      : channels_(shape.in_channels), starts_(runs + 1) {
-    ForEachTerm(shape.windows, [&](const Term& term) { ++starts_[run_of(term) + 1]; });
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    links_.resize(starts_.back());
-    std::vector<int32_t> next = starts_;
+  // `a` and `b` name the term's two factors.
+  template <typename PlaceOf>
+  LinkTable(const Convolution& shape, int64_t runs, int64_t turns, PlaceOf place_of,
+            int64_t Term::* a, int64_t Term::* b)
+      : channels_(shape.in_channels), runs_(runs), links_(DivideUp(runs, kBundle) * turns) {
     ForEachTerm(shape.windows, [&](const Term& term) {
-      links_[next[run_of(term)]++] = {static_cast<int32_t>(term.*a * channels_),
-                                      static_cast<int32_t>(term.*b * channels_)};
+      const Place place = place_of(term);
+      Link& link = links_[(place.run / kBundle * turns) + place.turn];
+      link.a[place.run % kBundle] = static_cast<int32_t>(term.*a * channels_);
+      link.b = static_cast<int32_t>(term.*b * channels_);
     });
+    int32_t kept = 0;
+    for (int64_t first = 0; first < std::ssize(links_); first += turns) {
+      for (int64_t i = first; i < first + turns; ++i) {
+        if (links_[i].b != Link::kNone) links_[kept++] = links_[i];
+      }
+      starts_.push_back(kept);
+    }
+    links_.resize(kept);
   }
 
   // Calls `body(image)` for each image.
   template <typename Body>
   void ForEachImage(int64_t batch, Body body) const {
-    ParallelRanges(batch, std::ssize(links_) * channels_ / 4, [&](int64_t begin, int64_t end) {
+    ParallelRanges(batch, std::ssize(links_) * channels_, [&](int64_t begin, int64_t end) {
       for (int64_t image = begin; image < end; ++image) body(image);
     });
   }
 
   void Apply(const float* a, const float* b, const float* bias, float* out) const {
-    ActiveRoutines().linked_products(channels_, std::ssize(starts_) - 1, starts_.data(),
-                                     links_.data(), a, b, bias, out);
+    ActiveRoutines().linked_products(channels_, runs_, starts_.data(), links_.data(), a, b, bias,
+                                     out);
   }
 
  private:
@@ -70,7 +81,8 @@ class LinkTable {
   }
 
   int64_t channels_;
-  std::vector<int32_t> starts_;
+  int64_t runs_;
+  std::vector<int32_t> starts_ = {0};
   std::vector<Link> links_;
 };
 
@@ -88,8 +100,8 @@ void Forward(const Convolution& shape, const float* x, const float* weight, cons
              float* y) {
   const FloatBuffer by_tap = ByTap(shape, weight);
   const LinkTable table(
-      shape, shape.windows.OutputPixels(), [](const Term& term) { return term.output; },
-      &Term::input, &Term::tap);
+      shape, shape.windows.OutputPixels(), shape.windows.Taps(),
+      [](const Term& term) { return Place{term.output, term.tap}; }, &Term::input, &Term::tap);
   table.ForEachImage(shape.batch, [&](int64_t image) {
     table.Apply(x + (image * InputSize(shape)), by_tap.get(), bias,
                 y + (image * OutputSize(shape)));
@@ -99,9 +111,12 @@ void Forward(const Convolution& shape, const float* x, const float* weight, cons
 void InputGradient(const Convolution& shape, const float* grad, const float* weight,
                    float* grad_x) {
   const FloatBuffer by_tap = ByTap(shape, weight);
+  const int64_t taps = shape.windows.Taps();
+  // By rising output pixel, which is by falling tap.
   const LinkTable table(
-      shape, shape.windows.InputPixels(), [](const Term& term) { return term.input; },
-      &Term::output, &Term::tap);
+      shape, shape.windows.InputPixels(), taps,
+      [&](const Term& term) { return Place{term.input, taps - 1 - term.tap}; }, &Term::output,
+      &Term::tap);
   table.ForEachImage(shape.batch, [&](int64_t image) {
     table.Apply(grad + (image * OutputSize(shape)), by_tap.get(), nullptr,
                 grad_x + (image * InputSize(shape)));
@@ -111,16 +126,19 @@ void InputGradient(const Convolution& shape, const float* grad, const float* wei
 void WeightGradient(const Convolution& shape, const float* grad, const float* x,
                     float* grad_weight) {
   const int64_t taps = shape.windows.Taps();
-  const int64_t size = taps * shape.in_channels;
+  const int64_t band_runs = DivideUp(taps, kBundle) * kBundle;  // No bundle spans two bands.
+  const int64_t size = band_runs * shape.in_channels;
   const int64_t bands = DivideUp(shape.windows.OutputPixels(), kBandPixels);
   const LinkTable table(
-      shape, bands * taps,
-      [&](const Term& term) { return (term.output / kBandPixels * taps) + term.tap; },
-      &Term::output, &Term::input);
+      shape, bands * band_runs, kBandPixels,
+      [&](const Term& term) {
+        return Place{(term.output / kBandPixels * band_runs) + term.tap, term.output % kBandPixels};
+      },
+      &Term::input, &Term::output);
   const FloatBuffer by_image = AllocateFloats(shape.batch * size);
   table.ForEachImage(shape.batch, [&](int64_t image) {
     const FloatBuffer by_band = AllocateFloats(bands * size);
-    table.Apply(grad + (image * OutputSize(shape)), x + (image * InputSize(shape)), nullptr,
+    table.Apply(x + (image * InputSize(shape)), grad + (image * OutputSize(shape)), nullptr,
                 by_band.get());
     SumColumns(bands, size, by_band.get(), by_image.get() + (image * size));
   });

@@ -2,6 +2,7 @@
 // within a tap channel by channel, with zeros for the padding.
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 
 #include "numerics/buffer.h"
@@ -19,6 +20,20 @@ namespace {
 // gradient both numbers are part of the order of operations.
 constexpr int64_t kChunkPixels = 384;
 constexpr int64_t kMostSlabs = 64;
+
+// With few channels a run is a few floats, and a call would cost more than they do.
+inline void CopyRun(const float* from, int64_t count, float* to) {
+  if (count > 16) {
+    std::copy_n(from, count, to);
+  } else if (count >= 4) {
+    for (int64_t i = 0; i < count; i += 4) {
+      const int64_t at = std::min(i, count - 4);
+      std::memcpy(to + at, from + at, 4 * sizeof(float));
+    }
+  } else {
+    for (const int64_t at : {int64_t{0}, count / 2, count - 1}) to[at] = from[at];
+  }
+}
 
 // Output pixels are numbered through the whole batch.
 class Patches {
@@ -50,7 +65,7 @@ class Patches {
       ForEachRun(
           first + begin, end - begin,
           [&](int64_t in_patches, int64_t in_images, int64_t floats) {
-            std::copy_n(x + in_images, floats, patches + in_patches);
+            CopyRun(x + in_images, floats, patches + in_patches);
           },
           [&](int64_t in_patches) { std::fill_n(patches + in_patches, length_, 0.0F); });
     });

@@ -3,6 +3,7 @@
 #ifndef VERBATIM_NUMERICS_ISA_ROUTINES_H_
 #define VERBATIM_NUMERICS_ISA_ROUTINES_H_
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -76,10 +77,16 @@ struct LstmCell {
   float* squashed;  // tanh of the state.
 };
 
-// The offsets of two runs of floats that are multiplied.
+// Runs of results are computed in bundles of this many neighbours, which share the loads of a
+// factor.
+inline constexpr int kBundle = 3;
+
+// For each run of a bundle, the offsets of two runs of floats that are multiplied.
 struct Link {
-  int32_t a;
-  int32_t b;
+  static constexpr int32_t kNone = -1;
+
+  std::array<int32_t, kBundle> a = {kNone, kNone, kNone};
+  int32_t b = kNone;
 };
 
 // A square tile of pointers to runs of n floats, row by row, becomes another.
@@ -161,8 +168,8 @@ struct Routines {
   // The Philox blocks of the counters (first + i, item), for i below n.
   void (*philox)(int64_t n, uint64_t first, uint64_t item, uint64_t key, uint32_t* words);
 
-  // Run i of out is one FMA chain from zero over links starts[i] up to starts[i + 1], plus the bias
-  // unless that is null.
+  // Bundle i has the links starts[i] up to starts[i + 1]. Each of its runs of out is one FMA chain
+  // from zero over them, plus the bias unless that is null.
   void (*linked_products)(int64_t n, int64_t runs, const int32_t* starts, const Link* links,
                           const float* a, const float* b, const float* bias, float* out);
   WinogradTransforms winograd;

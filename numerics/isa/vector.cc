@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -91,19 +92,27 @@ HWY_INLINE HWY_FLATTEN void ForEach(int64_t n, Body body) {
   if (i < n) body(PartVector{i, static_cast<size_t>(n - i)});
 }
 
-// One pass for each vector's worth of the logical lanes.
+// The vectors that make up the logical lanes hide each other's latency.
 template <typename Step>
 HWY_INLINE HWY_FLATTEN std::array<float, kLogicalLanes> Fold(int64_t n, float initial, Step step) {
+  constexpr int64_t kVectors = kLogicalLanes / kWidth;
+  std::array<V, kVectors> parts;
+#pragma GCC unroll 4
+  for (V& part : parts) part = Splat(initial);
+  int64_t i = 0;
+  for (; i + kLogicalLanes <= n; i += kLogicalLanes) {
+#pragma GCC unroll 4
+    for (int64_t j = 0; j < kVectors; ++j) parts[j] = step(WholeVector{i + (j * kWidth)}, parts[j]);
+  }
   std::array<float, kLogicalLanes> lanes;
-  for (int64_t first = 0; first < kLogicalLanes; first += kWidth) {
-    V lane = Splat(initial);
-    int64_t i = first;
-    for (; i + kWidth <= n; i += kLogicalLanes) lane = step(WholeVector{i}, lane);
+#pragma GCC unroll 4
+  for (int64_t j = 0; j < kVectors; ++j, i += kWidth) {
+    V part = parts[j];
     if (i < n) {
-      const auto count = static_cast<size_t>(n - i);
-      lane = IfThenElse(hn::FirstN(kTag, count), step(PartVector{i, count}, lane), lane);
+      const auto count = static_cast<size_t>(std::min(kWidth, n - i));
+      part = IfThenElse(hn::FirstN(kTag, count), step(PartVector{i, count}, part), part);
     }
-    hn::StoreU(lane, kTag, &lanes[first]);
+    hn::StoreU(part, kTag, &lanes[j * kWidth]);
   }
   return lanes;
 }

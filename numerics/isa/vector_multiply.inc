@@ -3,11 +3,13 @@
 // A tile of outputs stays in registers while one block of k passes, so each output is the
 // reference's chain. For a block, b is copied into strips one tile wide, which stay in the L2
 // cache, unless it is that narrow already or is read only once or twice. The rows of a are read in
-// place if k is their contiguous direction, and are copied otherwise.
+// place if k is their contiguous direction, and are otherwise copied as the tiles run.
 
 constexpr int64_t kTileRows = 6;
 constexpr int64_t kTileColumns = 2 * kWidth;
 static_assert(kPanelColumns % kTileColumns == 0);
+
+#include "numerics/isa/vector_packing.inc"
 
 struct Tile {
   int64_t k;
@@ -19,6 +21,7 @@ struct Tile {
   int64_t columns;
   const float* bias;  // Null before the last block.
   bool add_to_out;
+  RowCopy next_rows;  // This tile's share of them.
 };
 
 template <typename At>
@@ -38,8 +41,8 @@ HWY_NOINLINE void FinishNarrowRow(const Tile& tile, V left, V right, float* out)
   Finish(tile, PartVector{kWidth, static_cast<size_t>(tile.columns - kWidth)}, right, out);
 }
 
-// A tile of at most kWidth columns has no right half.
-template <int kRows, bool kWide>
+// A tile of at most kWidth columns has no right half. With kCopies, its own rows are copied ones.
+template <int kRows, bool kWide, bool kCopies = false>
 HWY_NOINLINE void MultiplyTile(const Tile& tile) {
   std::array<V, kRows> left;
   std::array<V, kRows> right;
@@ -50,12 +53,11 @@ HWY_NOINLINE void MultiplyTile(const Tile& tile) {
     __builtin_prefetch(tile.out + (row * tile.out_stride) + kTileColumns - 1);
   }
   const float* a = tile.a.data;
-  const int64_t row_stride = tile.a.row_stride;
-  const int64_t step = tile.a.column_stride;
+  const int64_t row_stride = kCopies ? 1 : tile.a.row_stride;
+  const int64_t step = kCopies ? kTileRows : tile.a.column_stride;
   const float* b = tile.strip;
   const int64_t strip_stride = tile.strip_stride;
-#pragma GCC unroll 2
-  for (int64_t terms = tile.k; terms > 0; --terms, b += strip_stride, a += step) {
+  const auto term = [&]() __attribute__((always_inline)) {
     const V b_left = hn::LoadU(kTag, b);
     const V b_right = hn::LoadU(kTag, kWide ? b + kWidth : b);
 #pragma GCC unroll 6
@@ -64,7 +66,19 @@ HWY_NOINLINE void MultiplyTile(const Tile& tile) {
       left[row] = MulAdd(factor, b_left, left[row]);
       if (kWide) right[row] = MulAdd(factor, b_right, right[row]);
     }
+    b += strip_stride;
+    a += step;
+  };
+  int64_t terms = tile.k;
+  if constexpr (kCopies) {
+    for (RowCopy next = tile.next_rows; next.terms > 0; --next.terms, terms -= kTermsPerCopy) {
+      next.CopyTerm();
+#pragma GCC unroll 6
+      for (int64_t i = 0; i < kTermsPerCopy; ++i) term();
+    }
   }
+#pragma GCC unroll 4
+  for (; terms > 0; --terms) term();
   const Tile copy = tile;  // Stores to the output cannot change a copy.
   if (copy.columns == (kWide ? kTileColumns : kWidth)) {
 #pragma GCC unroll 6
@@ -85,27 +99,23 @@ constexpr std::array<void (*)(const Tile&), kTileRows> kTileByRows = {
     MultiplyTile<1, kWide>, MultiplyTile<2, kWide>, MultiplyTile<3, kWide>,
     MultiplyTile<4, kWide>, MultiplyTile<5, kWide>, MultiplyTile<6, kWide>};
 
-#include "numerics/isa/vector_packing.inc"
-
 // One block of k for all rows. `tile` has what all its tiles share.
 void MultiplyBlock(const Product& p, Tile tile, const float* bias, float* scratch) {
-  const bool copy_rows = p.a.column_stride != 1 && p.n > 2 * kTileColumns;
   const bool copy_strips =
       p.b.column_stride != 1 || p.n % kWidth != 0 || (p.b.row_stride > 32 && p.m > 2 * kTileRows);
   float* const strips = scratch;
   if (copy_strips) CopyStrips(p.b, tile.k, p.n, strips);
   tile.strip_stride = copy_strips ? kTileColumns : p.b.row_stride;
   const int64_t tiles_across = (p.n + kTileColumns - 1) / kTileColumns;
-  RowCopier copier(p.a, copy_rows ? p.m : 0, tile.k, tiles_across,
-                   scratch + (kLongestBlock * kPanelColumns));
+  std::optional<CopiedRows> copied;
+  if (CopiedRows::Pay(p)) copied.emplace(p, tile.k, scratch + (kLongestBlock * kPanelColumns));
   for (int64_t row = 0; row < p.m; row += kTileRows) {
-    tile.a = copy_rows ? copier.RowsFrom(row) : p.a.From(row, 0);
+    tile.a = copied ? copied->From(row) : p.a.From(row, 0);
     const int64_t rows = std::min(kTileRows, p.m - row);
     // Between them, this row's tiles ask for the next one's part of a.
     int64_t ahead = row + rows;
     const int64_t last = p.a.column_stride == 1 ? std::min(p.m, ahead + kTileRows) : 0;
     for (int64_t column = 0; column < p.n; column += kTileColumns) {
-      if (copy_rows) copier.CopySome();
       for (int64_t i = 0; i < kTileRows && ahead < last; i += tiles_across) {
         Prefetch(p.a.At(ahead++, 0), tile.k);
       }
@@ -113,14 +123,19 @@ void MultiplyBlock(const Product& p, Tile tile, const float* bias, float* scratc
       tile.out = p.out + (row * p.out_stride) + column;
       tile.columns = std::min(kTileColumns, p.n - column);
       tile.bias = bias == nullptr ? nullptr : bias + column;
-      (tile.columns > kWidth ? kTileByRows<true> : kTileByRows<false>)[rows - 1](tile);
+      if (copied && rows == kTileRows && tile.columns > kWidth) {
+        tile.next_rows = copied->TakeShare();
+        MultiplyTile<kTileRows, true, true>(tile);
+      } else {
+        (tile.columns > kWidth ? kTileByRows<true> : kTileByRows<false>)[rows - 1](tile);
+      }
     }
   }
 }
 
 void Multiply(const Product& p) {
   thread_local const FloatBuffer scratch =
-      AllocateFloats((kLongestBlock * kPanelColumns) + RowCopier::kFloats);
+      AllocateFloats((kLongestBlock * kPanelColumns) + CopiedRows::kFloats);
   const int64_t block = BlockLength(p.k);
   for (int64_t first = 0; first < p.k; first += block) {
     Product part = p;

@@ -63,62 +63,67 @@ void CopyStrips(MatrixView b, int64_t k, int64_t n, float* strips) {
   }
 }
 
-// Copies a[m, k] into groups of k times kTileRows, one for each tile's rows. While the tiles of one
-// band of rows run, the next band is copied a little at a time, so that nothing waits for memory.
-class RowCopier {
- public:
-  static constexpr int64_t kGroups = 8;
-  static constexpr int64_t kBand = kGroups * kTileRows;
-  static constexpr int64_t kGroupFloats = (kLongestBlock * kTileRows) + 16;
-  static constexpr int64_t kFloats = 2 * kGroups * kGroupFloats;
+// Copies a tile's rows of a, which are neighbours in memory, term by term.
+struct RowCopy {
+  HWY_INLINE void CopyTerm() {
+    __builtin_prefetch(from + (8 * stride) + kTileRows - 1);
+    __builtin_memcpy(to, from, kTileRows * sizeof(float));
+    from += stride;
+    to += kTileRows;
+  }
 
-  RowCopier(MatrixView a, int64_t m, int64_t k, int64_t tiles_across, float* scratch)
-      : a_(a), m_(m), k_(k), share_(1 + ((k - 1) / (kGroups * tiles_across))), scratch_(scratch) {}
+  const float* from;
+  int64_t stride;
+  float* to;
+  int64_t terms;  // Those that are left.
+};
+
+// A tile can copy one term while it multiplies this many, at next to no cost.
+constexpr int64_t kTermsPerCopy = 6;
+
+// The rows of a if they are neighbours in memory, as in a weight's gradient. A tile would touch a
+// cache line for each term, so the tiles of each row copy the next one's part as they go.
+class CopiedRows {
+ public:
+  static constexpr int64_t kFloats = 2 * kLongestBlock * kTileRows;
+
+  static bool Pay(const Product& p) {
+    return p.a.row_stride == 1 && p.a.column_stride != 1 && p.m >= kTileRows &&
+           p.n > 2 * kTileColumns;
+  }
+
+  CopiedRows(const Product& p, int64_t k, float* scratch) : p_(p), k_(k), scratch_(scratch) {
+    const int64_t whole_tiles = p.n / kTileColumns;
+    share_ = std::min(k / kTermsPerCopy, (k + whole_tiles - 1) / whole_tiles);
+    Begin(0);
+  }
 
   // For rows in rising order.
-  MatrixView RowsFrom(int64_t row) {
-    if (row == band_) {
-      Copy(k_);
-      band_ += kBand;
-      done_ = 0;
-    }
-    return {GroupOf(row), 1, kTileRows};
+  MatrixView From(int64_t row) {
+    for (; copy_.terms > 0; --copy_.terms) copy_.CopyTerm();
+    if (row + kTileRows < p_.m) Begin(row + kTileRows);
+    return {Place(row) + (row - Window(row)), 1, kTileRows};
   }
 
-  void CopySome() { Copy(std::min(k_, done_ + share_)); }
+  // What the next tile must copy.
+  RowCopy TakeShare() {
+    RowCopy share = copy_;
+    share.terms = std::min(share_, copy_.terms);
+    copy_.from += share.terms * copy_.stride;
+    copy_.to += share.terms * kTileRows;
+    copy_.terms -= share.terms;
+    return share;
+  }
 
  private:
-  float* GroupOf(int64_t row) const {
-    return scratch_ + (row / kTileRows % (2 * kGroups) * kGroupFloats);
-  }
+  // The last rows are copied with some before them.
+  int64_t Window(int64_t row) const { return std::min(row, p_.m - kTileRows); }
+  float* Place(int64_t row) const { return scratch_ + (row / kTileRows % 2 * (kFloats / 2)); }
+  void Begin(int64_t row) { copy_ = {p_.a.At(Window(row), 0), p_.a.column_stride, Place(row), k_}; }
 
-  void Copy(int64_t end) {
-    if (band_ >= m_) return;
-    const int64_t rows = std::min(kBand, m_ - band_);
-    float* const groups = GroupOf(band_);
-    for (int64_t i = std::exchange(done_, end); i < end; ++i) {
-      const float* from = a_.At(band_, i);
-      float* to = groups + (i * kTileRows);
-      int64_t row = 0;
-      if (a_.row_stride == 1) {
-        Prefetch(a_.At(band_, std::min(i + std::max(share_, kPrefetchRows), k_ - 1)), rows + 15);
-        // Eight floats are one move. The next term overwrites the last two.
-        for (; row < rows && band_ + row + 8 <= m_; row += kTileRows, to += kGroupFloats) {
-          __builtin_memcpy(to, from + row, 8 * sizeof(float));
-        }
-      }
-      for (; row < rows; row += kTileRows, to += kGroupFloats) {
-        for (int64_t j = 0; j < std::min(kTileRows, rows - row); ++j)
-          to[j] = from[(row + j) * a_.row_stride];
-      }
-    }
-  }
-
-  MatrixView a_;
-  int64_t m_;
+  const Product& p_;
   int64_t k_;
-  int64_t share_;  // The terms that are copied beside one tile.
   float* scratch_;
-  int64_t band_ = 0;  // The first row of the band that is being copied.
-  int64_t done_ = 0;  // Its terms so far.
+  int64_t share_;
+  RowCopy copy_ = {};
 };

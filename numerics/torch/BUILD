@@ -22,6 +22,16 @@ cc_library(
 )
 
 cc_library(
+    name = "backward",
+    srcs = ["backward.cc"],
+    hdrs = ["backward.h"],
+    deps = [
+        ":dispatch",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
     name = "layout",
     srcs = ["layout.cc"],
     hdrs = ["layout.h"],
@@ -141,6 +151,7 @@ cc_test(
 cc_test(
     name = "portable_ops_test",
     srcs = [
+        "backward_test.cc",
         "common_ops_test.cc",
         "image_ops_test.cc",
         "op_check.h",
@@ -148,6 +159,7 @@ cc_test(
     ],
     data = ["//docs:ops.md"],
     deps = [
+        ":backward",
         ":dispatch",
         ":fused_lstm",
         ":portable_ops",

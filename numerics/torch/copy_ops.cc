@@ -13,10 +13,6 @@
 namespace verbatim::numerics {
 namespace {
 
-bool IsPlain(const at::Tensor& t) {
-  return t.scalar_type() == at::kFloat && t.layout() == at::kStrided;
-}
-
 // Processors disagree on the integer for a float that is out of range.
 void CheckConversion(const OpCall& call, at::ScalarType from, at::ScalarType to) {
   if (c10::isFloatingType(from) && c10::isIntegralType(to, /*includeBool=*/false)) {

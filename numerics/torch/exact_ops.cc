@@ -1,6 +1,7 @@
 // The reviewed list: ops whose stock kernels move values or round each result once, as IEEE 754
 // prescribes, and so agree on every processor.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 
@@ -64,15 +65,12 @@ template <auto kRoutine, bool kInPlace>
 void Elementwise(OpCall& call) {
   const at::Tensor& a = call.Tensor(0);
   const at::Tensor& b = call.Tensor(1);
-  const auto plain = [](const at::Tensor& t) {
-    return t.scalar_type() == at::kFloat && t.layout() == at::kStrided;
-  };
-  if (!plain(a) || !plain(b) || a.sizes() != b.sizes() || !SameLayout(a, b) ||
+  if (!IsPlain(a) || !IsPlain(b) || a.sizes() != b.sizes() || !SameLayout(a, b) ||
       (kInPlace && a.is_alias_of(b))) {
     Arithmetic(call);
     return;
   }
-  const at::Tensor out = kInPlace ? a : a.new_empty_strided(a.sizes(), a.strides());
+  const at::Tensor out = kInPlace ? a : EmptyLike(a);
   ParallelRanges(a.numel(), 1, [&](int64_t begin, int64_t end) {
     (ActiveRoutines().*kRoutine)(end - begin, Data(a) + begin, Data(b) + begin, Data(out) + begin);
   });
@@ -85,15 +83,29 @@ void ElementwiseSum(OpCall& call) {
   Elementwise<kRoutine, kInPlace>(call);
 }
 
+// The gradient of a sum is one number, spread over the shape of its terms.
+void Times(OpCall& call) {
+  const at::Tensor& a = call.Tensor(0);
+  const at::Tensor& b = call.Tensor(1);
+  if (!IsPlain(a) || !IsPlain(b) || a.sizes() != b.sizes() || a.numel() == 0 ||
+      std::ranges::count(a.strides(), 0) != a.dim()) {
+    Elementwise<&Routines::times, false>(call);
+    return;
+  }
+  call.Return({MapElements(b, [factor = *Data(a)](int64_t count, const float* x, float* out) {
+    ActiveRoutines().scale(count, factor, x, out);
+  })});
+}
+
 // Likewise an array and a number.
 template <auto kRoutine, bool kInPlace>
 void WithNumber(OpCall& call) {
   const at::Tensor& x = call.Tensor(0);
-  if (x.scalar_type() != at::kFloat || x.layout() != at::kStrided || !x.is_contiguous()) {
+  if (!IsPlain(x) || !x.is_contiguous()) {
     Arithmetic(call);
     return;
   }
-  const at::Tensor out = kInPlace ? x : x.new_empty_strided(x.sizes(), x.strides());
+  const at::Tensor out = kInPlace ? x : EmptyLike(x);
   const auto number = static_cast<float>(call.Number(1));
   ParallelRanges(x.numel(), 1, [&](int64_t begin, int64_t end) {
     (ActiveRoutines().*kRoutine)(end - begin, number, Data(x) + begin, Data(out) + begin);
@@ -204,7 +216,7 @@ const bool kOthers = RegisterPortableOps({
     {"div.Scalar", WithNumber<&Routines::divide, false>},
     {"div_.Scalar", WithNumber<&Routines::divide, true>},
     {"mul.Scalar", WithNumber<&Routines::scale, false>},
-    {"mul.Tensor", Elementwise<&Routines::times, false>},
+    {"mul.Tensor", Times},
     {"mul_.Tensor", Elementwise<&Routines::times, true>},
     {"sub.Tensor", ElementwiseSum<&Routines::subtract, false>},
     {"sub_.Tensor", ElementwiseSum<&Routines::subtract, true>},

@@ -1,13 +1,17 @@
 // at::linear as one op with one node of the backward pass. LibTorch makes a dozen ops and several
 // nodes of it, which in a small model cost more than the arithmetic. The bits are those of the ops.
 #include <ATen/ops/linear_native.h>
-#include <torch/csrc/autograd/custom_function.h>
+#include <torch/csrc/autograd/function.h>
+#include <torch/csrc/autograd/functions/utils.h>
+#include <torch/csrc/autograd/saved_variable.h>
 #include <torch/library.h>
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "numerics/matmul.h"
+#include "numerics/parallel.h"
 #include "numerics/reduce.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
@@ -16,8 +20,13 @@
 namespace verbatim::numerics {
 namespace {
 
-using torch::autograd::AutogradContext;
+using torch::autograd::SavedVariable;
 using torch::autograd::variable_list;
+
+// Between these numbers of terms, two threads do better with a gradient each than with half of
+// both.
+constexpr int64_t kLeastTermsSideBySide = 1 << 19;
+constexpr int64_t kMostTermsSideBySide = 1 << 23;
 
 // The leading dimensions are the rows.
 MatrixView RowsOf(const at::Tensor& contiguous) {
@@ -30,65 +39,85 @@ void MultiplyInto(const at::Tensor& out, MatrixView a, MatrixView b, int64_t k,
   Multiply({out.numel() / n, n, k, a, b, Data(out), n, bias});
 }
 
-at::Tensor Forward(const at::Tensor& x, const at::Tensor& weight,
-                   const std::optional<at::Tensor>& bias) {
-  const KernelScope scope;
-  at::DimVector shape(x.sizes());
-  shape.back() = weight.size(0);
-  at::Tensor out = x.new_empty(shape);
-  MultiplyInto(out, RowsOf(x), RowsOf(weight).Transposed(), weight.size(1),
-               bias ? Data(*bias) : nullptr);
-  return out;
-}
-
-class Linear : public torch::autograd::Function<Linear> {
+// Its edges lead to the input, the weight and the bias.
+class LinearBackward final : public torch::autograd::Node {
  public:
-  static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
-                            const std::optional<at::Tensor>& bias) {
-    context->save_for_backward({x, weight, bias.value_or(at::Tensor())});
-    return Forward(x, weight, bias);
+  LinearBackward(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias)
+      : Node(torch::autograd::collect_next_edges(x, weight, bias)),
+        x_(x, /*is_output=*/false),
+        weight_(weight, /*is_output=*/false) {}
+
+  std::string name() const override { return "LinearBackward"; }
+
+  void release_variables() override {
+    x_.reset_data();
+    weight_.reset_data();
   }
 
-  static variable_list backward(AutogradContext* context, const variable_list& grads) {
-    const variable_list saved = context->get_saved_variables();
+ protected:
+  variable_list apply(variable_list&& grads) override {
+    const at::Tensor given = std::move(grads)[0];
+    if (!given.defined()) return variable_list(num_outputs());
+    const at::Tensor x = x_.unpack();
+    const at::Tensor weight = weight_.unpack();
     // A gradient that is itself differentiated needs ops that autograd can follow.
     if (at::GradMode::is_enabled()) {
-      const at::Tensor rows = grads[0].flatten(0, -2);
-      return {grads[0].matmul(saved[1]), rows.t().mm(saved[0].flatten(0, -2)),
-              saved[2].defined() ? rows.sum(0) : at::Tensor()};
+      const at::Tensor rows = given.flatten(0, -2);
+      return {given.matmul(weight), rows.t().mm(x.flatten(0, -2)), rows.sum(0)};
     }
     const KernelScope scope;
-    const at::Tensor grad = Contiguous(grads[0]);
+    const at::Tensor grad = Contiguous(given);
     const int64_t outputs = grad.size(-1);
     const int64_t rows = grad.numel() / outputs;
-    variable_list results(saved.size());
-    for (size_t i = 0; i < saved.size(); ++i) {
-      if (saved[i].defined() && context->needs_input_grad(i))
-        results[i] = grad.new_empty(saved[i].sizes());
+    const auto wanted = [&](size_t edge, at::IntArrayRef shape) {
+      return task_should_compute_output(edge) ? EmptyFloats(shape) : at::Tensor();
+    };
+    variable_list results = {wanted(0, x.sizes()), wanted(1, weight.sizes()), wanted(2, outputs)};
+    const auto differentiate = [&](int64_t part) {
+      if (part == 0) {
+        if (results[0].defined()) MultiplyInto(results[0], RowsOf(grad), RowsOf(weight), outputs);
+        if (results[2].defined()) SumColumns(rows, outputs, Data(grad), Data(results[2]));
+      } else if (results[1].defined()) {
+        MultiplyInto(results[1], RowsOf(grad).Transposed(), RowsOf(x), rows);
+      }
+    };
+    const int64_t terms = rows * weight.numel();
+    if (UsableThreads() == 2 && results[0].defined() && results[1].defined() &&
+        terms >= kLeastTermsSideBySide && terms <= kMostTermsSideBySide) {
+      ParallelFor(2, differentiate);
+    } else {
+      differentiate(0);
+      differentiate(1);
     }
-    if (results[0].defined()) MultiplyInto(results[0], RowsOf(grad), RowsOf(saved[1]), outputs);
-    if (results[1].defined())
-      MultiplyInto(results[1], RowsOf(grad).Transposed(), RowsOf(saved[0]), rows);
-    if (results[2].defined()) SumColumns(rows, outputs, Data(grad), Data(results[2]));
     return results;
   }
+
+ private:
+  SavedVariable x_;
+  SavedVariable weight_;
 };
 
-bool IsPlain(const at::Tensor& t) {
-  return t.scalar_type() == at::kFloat && t.layout() == at::kStrided && t.is_contiguous() &&
-         t.numel() > 0;
+bool Suits(const at::Tensor& t) {
+  return IsPlain(t) && t.is_contiguous() && t.numel() > 0 && !torch::autograd::isFwGradDefined(t);
 }
 
 at::Tensor FusedLinear(const at::Tensor& x, const at::Tensor& weight,
                        const std::optional<at::Tensor>& given_bias) {
-  const std::optional<at::Tensor> bias =
-      given_bias && given_bias->defined() ? given_bias : std::nullopt;
-  if (!PortableScope::Active() || !IsPlain(x) || !IsPlain(weight) || x.dim() < 2 ||
-      weight.dim() != 2 || x.size(-1) != weight.size(1) ||
-      (bias && (!IsPlain(*bias) || bias->sizes() != weight.sizes().slice(0, 1)))) {
-    return at::native::linear(x, weight, bias);
+  const at::Tensor bias = given_bias.value_or(at::Tensor());
+  if (!PortableScope::Active() || !Suits(x) || !Suits(weight) || x.dim() < 2 || weight.dim() != 2 ||
+      x.size(-1) != weight.size(1) ||
+      (bias.defined() && (!Suits(bias) || bias.sizes() != weight.sizes().slice(0, 1)))) {
+    return at::native::linear(x, weight, given_bias);
   }
-  return at::GradMode::is_enabled() ? Linear::apply(x, weight, bias) : Forward(x, weight, bias);
+  at::DimVector shape(x.sizes());
+  shape.back() = weight.size(0);
+  at::Tensor out = EmptyFloats(shape);
+  MultiplyInto(out, RowsOf(x), RowsOf(weight).Transposed(), weight.size(1),
+               bias.defined() ? Data(bias) : nullptr);
+  if (torch::autograd::compute_requires_grad(x, weight, bias)) {
+    torch::autograd::set_history(out, c10::make_intrusive<LinearBackward>(x, weight, bias));
+  }
+  return out;
 }
 
 TORCH_LIBRARY_IMPL(aten, AutogradCPU, library) { library.impl("linear", TORCH_FN(FusedLinear)); }

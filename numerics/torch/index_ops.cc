@@ -27,11 +27,14 @@ bool HasPlainRows(const at::Tensor& table) {
   return table.scalar_type() == at::kFloat && table.dim() == 2 && table.is_contiguous();
 }
 
+// The result has the indices' shape, and then the table's width.
 at::Tensor GatherRows(const at::Tensor& table, const at::Tensor& index_tensor) {
   constexpr int64_t kRowsAhead = 4;  // Rows far apart defeat the processor's own prefetching.
   const CheckedIndices indices(index_tensor, table.size(0));
   const int64_t width = table.size(1);
-  at::Tensor out = table.new_empty({indices.size(), width});
+  at::DimVector shape(index_tensor.sizes());
+  shape.push_back(width);
+  at::Tensor out = EmptyFloats(shape);
   const float* rows = Data(table);
   float* copies = Data(out);
   ParallelRanges(indices.size(), width, [&](int64_t begin, int64_t end) {
@@ -47,9 +50,7 @@ at::Tensor GatherRows(const at::Tensor& table, const at::Tensor& index_tensor) {
 void Embedding(OpCall& call) {
   const at::Tensor& table = call.Tensor(0);
   if (!HasPlainRows(table)) return call.RunStock();
-  std::vector<int64_t> shape = call.Tensor(1).sizes().vec();
-  shape.push_back(table.size(1));
-  call.Return({GatherRows(table, call.Tensor(1)).view(shape)});
+  call.Return({GatherRows(table, call.Tensor(1))});
 }
 
 void IndexSelect(OpCall& call) {
@@ -80,7 +81,10 @@ void AddRows(const at::Tensor& terms, const at::Tensor& index_tensor, const at::
 
 void EmbeddingBackward(OpCall& call) {
   if (call.Bool(4)) call.Refuse("with scale_grad_by_freq");
-  const at::Tensor sums = call.Floats(0).new_zeros({call.Int(2), call.Floats(0).size(-1)});
+  const at::Tensor sums = EmptyFloats({call.Int(2), call.Floats(0).size(-1)});
+  ParallelRanges(sums.numel(), 1, [&](int64_t begin, int64_t end) {
+    std::fill(Data(sums) + begin, Data(sums) + end, 0.0F);
+  });
   AddRows(call.Floats(0), call.Tensor(1), sums, call.Int(3));
   call.Return({sums});
 }

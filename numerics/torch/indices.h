@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace verbatim::numerics {
 
@@ -14,8 +15,14 @@ class CheckedIndices {
   CheckedIndices(const at::Tensor& tensor, int64_t bound) {
     TORCH_CHECK(tensor.scalar_type() == at::kLong || tensor.scalar_type() == at::kInt,
                 "indices must be integers");
-    owner_ = tensor.to(at::kLong).contiguous();
-    values_ = {owner_.data_ptr<int64_t>(), static_cast<size_t>(owner_.numel())};
+    if (tensor.dim() == 1 && tensor.scalar_type() == at::kLong) {  // Such as a batch's column.
+      const auto column = tensor.accessor<int64_t, 1>();
+      values_.resize(column.size(0));
+      for (int64_t i = 0; i < column.size(0); ++i) values_[i] = column[i];
+    } else {
+      const at::Tensor whole = tensor.to(at::kLong).contiguous();
+      values_.assign(whole.data_ptr<int64_t>(), whole.data_ptr<int64_t>() + whole.numel());
+    }
     for (const int64_t index : values_) {
       TORCH_CHECK(index >= 0 && index < bound, "index ", index, " is not one of the ", bound,
                   " rows");
@@ -27,8 +34,7 @@ class CheckedIndices {
   std::span<const int64_t> values() const { return values_; }
 
  private:
-  at::Tensor owner_;
-  std::span<const int64_t> values_;
+  std::vector<int64_t> values_;
 };
 
 }  // namespace verbatim::numerics

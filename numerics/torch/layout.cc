@@ -1,5 +1,7 @@
 #include "numerics/torch/layout.h"
 
+#include <ATen/EmptyTensor.h>
+
 #include <utility>
 #include <vector>
 
@@ -10,15 +12,8 @@
 namespace verbatim::numerics {
 namespace {
 
-// Below this, threads do not pay.
-constexpr int64_t kLeastThreadedCopy = 1 << 13;
-
 at::Tensor Dense(const at::Tensor& x) {
   return x.is_non_overlapping_and_dense() ? x : Contiguous(x);
-}
-
-at::Tensor EmptyLike(const at::Tensor& dense) {
-  return dense.new_empty_strided(dense.sizes(), dense.strides());
 }
 
 bool RepeatsElements(const at::Tensor& tensor) {
@@ -30,16 +25,19 @@ bool RepeatsElements(const at::Tensor& tensor) {
 
 }  // namespace
 
+at::Tensor EmptyFloats(at::IntArrayRef shape) { return at::detail::empty_cpu(shape, at::kFloat); }
+
+at::Tensor EmptyLike(const at::Tensor& dense) {
+  return at::detail::empty_strided_cpu(dense.sizes(), dense.strides(), at::kFloat);
+}
+
 void CopyInto(const at::Tensor& to, const at::Tensor& from) {
-  const auto plain = [](const at::Tensor& t) {
-    return t.layout() == at::kStrided && t.scalar_type() == at::kFloat;
-  };
-  if (!plain(to) || !plain(from) || to.numel() < kLeastThreadedCopy || to.is_alias_of(from) ||
+  if (!IsPlain(to) || !IsPlain(from) || to.numel() == 0 || to.is_alias_of(from) ||
       RepeatsElements(to)) {
     to.copy_(from);
     return;
   }
-  const at::Tensor source = from.expand(to.sizes());
+  const at::Tensor source = from.sizes() == to.sizes() ? from : from.expand(to.sizes());
   std::vector<CopyAxis> axes(to.dim());
   for (int64_t dim = 0; dim < to.dim(); ++dim) {
     axes[dim] = {to.size(dim), source.stride(dim), to.stride(dim)};
@@ -49,7 +47,7 @@ void CopyInto(const at::Tensor& to, const at::Tensor& from) {
 
 at::Tensor Contiguous(const at::Tensor& tensor) {
   if (tensor.is_contiguous()) return tensor;
-  at::Tensor copy = tensor.new_empty(tensor.sizes());
+  at::Tensor copy = at::detail::empty_cpu(tensor.sizes(), tensor.scalar_type());
   CopyInto(copy, tensor);
   return copy;
 }

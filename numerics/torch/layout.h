@@ -10,6 +10,15 @@
 
 namespace verbatim::numerics {
 
+// Whether it is float32 and not sparse.
+inline bool IsPlain(const at::Tensor& t) {
+  return t.scalar_type() == at::kFloat && t.layout() == at::kStrided;
+}
+
+// Unfilled float32 tensors, made without the dispatcher. The second has the strides of `dense`.
+at::Tensor EmptyFloats(at::IntArrayRef shape);
+at::Tensor EmptyLike(const at::Tensor& dense);
+
 // As `to.copy_(from)`.
 void CopyInto(const at::Tensor& to, const at::Tensor& from);
 at::Tensor Contiguous(const at::Tensor& tensor);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "numerics/elementary.h"
 #include "numerics/parallel.h"
@@ -48,9 +49,12 @@ void CrossEntropyOfLogits(OpCall& call) {
   const float* positive_weights = call.Has(3) ? Data(positive_tensor) : nullptr;
   float* losses = Data(out);
   ParallelRanges(out.numel(), 128, [&](int64_t begin, int64_t end) {
+    // Each is a long chain of dependent steps. In a loop of their own, neighbours overlap.
+    std::vector<double> powers(end - begin);
+    for (int64_t i = begin; i < end; ++i) powers[i - begin] = Exp(-std::abs(double{scores[i]}));
     for (int64_t i = begin; i < end; ++i) {
       const double x = scores[i];
-      const double curved = Log(1 + Exp(-std::abs(x)));
+      const double curved = Log(1 + powers[i - begin]);
       double loss = (x * ((x > 0 ? 1.0 : 0.0) - targets[i])) + curved;
       if (positive_weights != nullptr) {
         loss += (positive_weights[i] - 1.0) * targets[i] * (curved - (x > 0 ? 0 : x));

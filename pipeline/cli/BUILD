@@ -89,6 +89,7 @@ cc_library(
         "//pipeline/report:curve",
         "//pipeline/report:text",
         "//pipeline/run:runner",
+        "//pipeline/trace:validated",
         "//pipeline/train:trainer_api",
         "//third_party:abseil",
     ],

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/report/text.h"
+#include "pipeline/trace/validated.h"
 
 namespace verbatim {
 namespace {

@@ -21,6 +21,7 @@ cc_library(
         "//pipeline/spec:schema",
         "//pipeline/trace:curve_proto",
         "//pipeline/trace:thin",
+        "//pipeline/trace:validated",
         "//pipeline/train:stop_rule",
     ],
 )
@@ -50,6 +51,7 @@ cc_library(
         "//pipeline/run:run_info_proto",
         "//pipeline/spec:native",
         "//pipeline/trace:thin",
+        "//pipeline/trace:validated",
         "//pipeline/train:best_validation",
     ],
 )

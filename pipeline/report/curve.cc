@@ -4,6 +4,7 @@
 #include "absl/strings/str_format.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/trace/thin.h"
+#include "pipeline/trace/validated.h"
 #include "pipeline/train/stop_rule.h"
 
 namespace verbatim {
@@ -18,13 +19,6 @@ std::string ValueAgainst(const Target& target, std::optional<double> value) {
 }
 
 }  // namespace
-
-std::optional<double> Validated(const StepRecord& step, std::string_view metric) {
-  for (const Metric& measured : step.validation()) {
-    if (measured.name() == metric) return measured.value();
-  }
-  return std::nullopt;
-}
 
 EpochSummary EpochUpTo(const Curve& curve, int64_t records, int64_t steps_per_epoch) {
   const auto end = static_cast<int>(records);

@@ -13,9 +13,6 @@
 
 namespace verbatim {
 
-// Absent unless the step validated and measured `metric`.
-std::optional<double> Validated(const StepRecord& step, std::string_view metric);
-
 struct EpochSummary {
   int64_t number = 0;
   double train_loss = 0;  // The mean over the epoch's steps.

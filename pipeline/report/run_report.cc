@@ -12,6 +12,7 @@
 #include "pipeline/report/energy_report.h"
 #include "pipeline/spec/native.h"
 #include "pipeline/trace/thin.h"
+#include "pipeline/trace/validated.h"
 #include "pipeline/train/best_validation.h"
 
 namespace verbatim {

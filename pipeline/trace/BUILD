@@ -26,6 +26,12 @@ cc_library(
 )
 
 cc_library(
+    name = "validated",
+    hdrs = ["validated.h"],
+    deps = [":curve_proto"],
+)
+
+cc_library(
     name = "trace",
     srcs = ["trace.cc"],
     hdrs = ["trace.h"],
@@ -63,6 +69,7 @@ cc_library(
     deps = [
         ":curve_proto",
         ":thin",
+        ":validated",
         "//third_party:abseil",
     ],
 )

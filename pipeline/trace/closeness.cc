@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_format.h"
 #include "pipeline/trace/thin.h"
+#include "pipeline/trace/validated.h"
 
 namespace verbatim {
 namespace {
@@ -73,13 +74,12 @@ Closeness MeasureCloseness(const Curve& expected, const Curve& actual, double to
             (totals[last].actual - totals[half].actual) / count, least_loss);
   }
   const int64_t last = totals.back().step;
-  const auto& metrics = RecordOf(actual, last)->validation();
-  for (const Metric& metric : RecordOf(expected, last)->validation()) {
-    if (!ended) break;
-    const auto found = std::ranges::find(metrics, metric.name(), &Metric::name);
-    compare(last, "the validation's " + metric.name(), metric.value(),
-            found == metrics.end() ? std::nan("") : found->value(),
-            metric.name().ends_with("loss") ? least_loss : 1);
+  if (ended) {
+    for (const Metric& metric : RecordOf(expected, last)->validation()) {
+      compare(last, "the validation's " + metric.name(), metric.value(),
+              Validated(*RecordOf(actual, last), metric.name()).value_or(std::nan("")),
+              metric.name().ends_with("loss") ? least_loss : 1);
+    }
   }
   if (closeness.within_tolerance()) {
     closeness.summary = absl::StrFormat("The largest deviation is %.2g, and the tolerance %g.",

@@ -45,6 +45,7 @@ cc_library(
     deps = [
         "//pipeline/spec:experiment_proto",
         "//pipeline/trace:curve_proto",
+        "//pipeline/trace:validated",
     ],
 )
 

@@ -27,8 +27,8 @@ std::vector<int64_t> ExampleShuffle::Examples(int64_t step, int64_t shard) {
     end = start + (batch * (shard + 1) / plan_.shards());
   }
   const int64_t order = by_shard ? shard : 0;
-  std::vector<int64_t> examples(end - first);
-  for (int64_t i = first; i < end; ++i) examples[i - first] = (order * length) + orders_[order][i];
+  std::vector<int64_t> examples = orders_[order].Slice(first, end - first);
+  for (int64_t& example : examples) example += order * length;
   return examples;
 }
 

@@ -2,8 +2,11 @@
 #ifndef VERBATIM_PIPELINE_TRAIN_STOP_RULE_H_
 #define VERBATIM_PIPELINE_TRAIN_STOP_RULE_H_
 
+#include <optional>
+
 #include "pipeline/spec/experiment.pb.h"
 #include "pipeline/trace/curve.pb.h"
+#include "pipeline/trace/validated.h"
 
 namespace verbatim {
 
@@ -13,10 +16,8 @@ inline bool Meets(const Target& target, double value) {
 
 inline bool ReachesStop(const Experiment& spec, const StepRecord& step) {
   if (!spec.has_stop_at()) return false;
-  for (const Metric& metric : step.validation()) {
-    if (metric.name() == spec.stop_at().metric()) return Meets(spec.stop_at(), metric.value());
-  }
-  return false;
+  const std::optional<double> value = Validated(step, spec.stop_at().metric());
+  return value && Meets(spec.stop_at(), *value);
 }
 
 // Whether the curve's last step does.

@@ -49,14 +49,6 @@ numerics::AdamFactors AdamFactors(const Config& adam, GradientFactors gradient,
   };
 }
 
-template <typename Routine, typename Factors, typename... Slots>
-void Update(Routine routine, const Factors& factors, std::span<const float> grad,
-            const Parameter& weight, const Slots&... slots) {
-  numerics::ParallelRanges(std::ssize(grad), 4, [&](int64_t begin, int64_t end) {
-    routine(end - begin, factors, &grad[begin], &weight.values[begin], &slots.values[begin]...);
-  });
-}
-
 }  // namespace
 
 int UpdateRule::Slots(const Optimizer& config) { return std::ssize(SlotNames(config)); }
@@ -79,6 +71,7 @@ UpdateRule::UpdateRule(Optimizer config, std::span<const Parameter> parameters,
                        std::span<const Parameter> tables)
     : config_(std::move(config)), parameters_(parameters), tables_(tables) {
   for (const Parameter& parameter : parameters) {
+    starts_.push_back(starts_.back() + std::ssize(parameter.values));
     weight_decays_.push_back(WeightDecay(config_, parameter.name));
     for (const std::string& slot : SlotNames(config_)) {
       AddSlot(slot + parameter.name, parameter.shape, std::ssize(parameter.values));
@@ -100,34 +93,45 @@ void UpdateRule::Apply(const Gradient& gradient, double norm, int64_t step, doub
   const double clipping =
       config_.clip_norm() > 0 ? std::min(1.0, config_.clip_norm() / (norm + 1e-6)) : 1;
   const double scale = clipping / static_cast<double>(gradient.terms);
-  for (size_t i = 0; i < parameters_.size(); ++i) {
-    UpdateParameter(i, gradient.by_parameter[i], scale, step, learning_rate);
-  }
+  // The parameters are shared out as one array, since most are too small to be shared out alone.
+  numerics::ParallelRanges(starts_.back(), 4, [&](int64_t begin, int64_t end) {
+    for (size_t i = std::ranges::upper_bound(starts_, begin) - starts_.begin() - 1; begin < end;
+         ++i) {
+      const int64_t first = begin - starts_[i];
+      const int64_t count = std::min(end, starts_[i + 1]) - begin;
+      UpdatePart(i, first, gradient.by_parameter[i].subspan(first, count), scale, step,
+                 learning_rate);
+      begin += count;
+    }
+  });
   for (size_t i = 0; i < tables_.size(); ++i) {
     UpdateTable(i, gradient.by_table[i], scale, learning_rate * config_.sparse().rate_factor());
   }
 }
 
-void UpdateRule::UpdateParameter(size_t index, std::span<const float> grad, double scale,
-                                 int64_t step, double rate) {
-  const Parameter& weight = parameters_[index];
+void UpdateRule::UpdatePart(size_t index, int64_t first, std::span<const float> grad, double scale,
+                            int64_t step, double rate) {
+  const int64_t count = std::ssize(grad);
+  float* weight = parameters_[index].values.data() + first;
   const Parameter* slots = &state_[index * ((state_.size() - tables_.size()) / parameters_.size())];
+  const auto slot = [&](int i) { return slots[i].values.data() + first; };
   const double decay = weight_decays_[index];
   const GradientFactors gradient = {Single(scale), config_.has_adamw() ? 0 : Single(decay)};
   if (config_.has_sgd()) {
     const numerics::SgdFactors factors = {gradient, Single(config_.sgd().momentum()), Single(rate)};
-    Update(ActiveRoutines().sgd, factors, grad, weight, slots[0]);
+    ActiveRoutines().sgd(count, factors, grad.data(), weight, slot(0));
   } else if (config_.has_adadelta()) {
     const Adadelta& adadelta = config_.adadelta();
     const numerics::AdadeltaFactors factors = {gradient, Single(adadelta.rho()),
                                                Single(1 - adadelta.rho()),
                                                Single(adadelta.epsilon()), Single(rate)};
-    Update(ActiveRoutines().adadelta, factors, grad, weight, slots[0], slots[1]);
+    ActiveRoutines().adadelta(count, factors, grad.data(), weight, slot(0), slot(1));
   } else {
-    Update(ActiveRoutines().adam,
-           config_.has_adam() ? AdamFactors(config_.adam(), gradient, 0, step, rate)
+    ActiveRoutines().adam(count,
+                          config_.has_adam()
+                              ? AdamFactors(config_.adam(), gradient, 0, step, rate)
                               : AdamFactors(config_.adamw(), gradient, decay, step, rate),
-           grad, weight, slots[0], slots[1]);
+                          grad.data(), weight, slot(0), slot(1));
   }
 }
 

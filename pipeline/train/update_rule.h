@@ -34,13 +34,15 @@ class UpdateRule {
              std::span<const Parameter> tables);
 
   void AddSlot(const std::string& name, const std::vector<int64_t>& shape, int64_t count);
-  void UpdateParameter(size_t index, std::span<const float> grad, double scale, int64_t step,
-                       double rate);
+  // Of a parameter's values from `first` on.
+  void UpdatePart(size_t index, int64_t first, std::span<const float> grad, double scale,
+                  int64_t step, double rate);
   void UpdateTable(size_t index, const TableRows& grad, double scale, double rate);
 
   Optimizer config_;
   std::span<const Parameter> parameters_;
   std::span<const Parameter> tables_;
+  std::vector<int64_t> starts_ = {0};  // Of each parameter among all values, and their end.
   std::vector<double> weight_decays_;  // Of each parameter.
   std::vector<Parameter> state_;       // Each parameter's slots, then each table's sums.
   std::vector<numerics::FloatBuffer> buffers_;
