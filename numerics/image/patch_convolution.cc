@@ -109,14 +109,19 @@ class Patches {
     for (int64_t patch = 0; patch < count * length_; patch += length_) {
       const int64_t top = rows.InputOf(y, 0);
       const int64_t left = columns.InputOf(x, 0);
-      if (top >= 0 && top + rows.Span() <= rows.inputs && left >= 0 &&
-          left + columns.Span() <= columns.inputs && columns.dilation == 1) {
-        for (int64_t i = 0; i < rows.taps; ++i) {
-          run(patch + (i * columns.taps * in_),
-              (image + (rows.InputOf(y, i) * columns.inputs) + left) * in_, columns.taps * in_);
+      if (top < 0 || top + rows.Span() > rows.inputs || left < 0 ||
+          left + columns.Span() > columns.inputs) {
+        padded(patch);
+      }
+      if (columns.dilation == 1) {  // The taps of a row that lie within the image are one run.
+        const int64_t skipped = std::max<int64_t>(-left, 0);
+        const int64_t taps = std::min(columns.taps, columns.inputs - left) - skipped;
+        for (int64_t i = 0; i < rows.taps && taps > 0; ++i) {
+          if (!rows.Holds(rows.InputOf(y, i))) continue;
+          run(patch + (((i * columns.taps) + skipped) * in_),
+              (image + (rows.InputOf(y, i) * columns.inputs) + left + skipped) * in_, taps * in_);
         }
       } else {
-        padded(patch);
         windows_.ForEachTap(y, x, [&](int64_t tap, int64_t pixel) {
           run(patch + (tap * in_), (image + pixel) * in_, in_);
         });

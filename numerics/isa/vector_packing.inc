@@ -5,7 +5,6 @@
 HWY_INLINE void Prefetch(const float* first, int64_t count) {
   for (int64_t i = 0; i < count; i += 16) __builtin_prefetch(first + i);
 }
-constexpr int64_t kPrefetchRows = 6;
 
 // Four columns of b, whose rows are neighbours in memory, as four of a strip.
 HWY_INLINE void TransposeColumns(MatrixView b, int64_t k, float* to) {
@@ -36,13 +35,20 @@ HWY_INLINE void TransposeColumns(MatrixView b, int64_t k, float* to) {
 void CopyStrips(MatrixView b, int64_t k, int64_t n, float* strips) {
   const int64_t whole = n - (n % kTileColumns);
   if (b.column_stride == 1) {
-    for (int64_t i = 0; i < k; ++i) {
-      Prefetch(b.At(std::min(i + kPrefetchRows, k - 1), 0), n);
-      float* to = strips + (i * kTileColumns);
-      for (int64_t column = 0; column < whole; column += kTileColumns, to += k * kTileColumns) {
-        hn::Store(hn::LoadU(kTag, b.At(i, column)), kTag, to);
-        hn::Store(hn::LoadU(kTag, b.At(i, column + kWidth)), kTag, to + kWidth);
+    constexpr int64_t kRowsAtOnce = 4;
+    for (int64_t first = 0; first < k; first += kRowsAtOnce) {
+      const int64_t end = std::min(first + kRowsAtOnce, k);
+      for (int64_t column = 0; column < whole; column += kTileColumns) {
+        float* to = strips + (column * k) + (first * kTileColumns);
+        for (int64_t i = first; i < end; ++i, to += kTileColumns) {
+          __builtin_prefetch(b.At(i + kRowsAtOnce, column));
+          hn::Store(hn::LoadU(kTag, b.At(i, column)), kTag, to);
+          hn::Store(hn::LoadU(kTag, b.At(i, column + kWidth)), kTag, to + kWidth);
+        }
       }
+    }
+    for (int64_t i = 0; i < k && whole < n; ++i) {
+      float* to = strips + (whole * k) + (i * kTileColumns);
       for (int64_t column = whole; column < n; column += kWidth, to += kWidth) {
         hn::Store(hn::LoadN(kTag, b.At(i, column), n - column), kTag, to);
       }
