@@ -7,8 +7,11 @@
 #include <torch/library.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <type_traits>
+#include <utility>
 
 #include "numerics/matmul.h"
 #include "numerics/parallel.h"
@@ -97,6 +100,16 @@ class LinearBackward final : public torch::autograd::Node {
   SavedVariable weight_;
 };
 
+// The LibTorch of --config=cuda is older, and holds its nodes by another kind of pointer.
+template <typename Backward>
+auto MakeNode(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
+  if constexpr (std::is_base_of_v<c10::intrusive_ptr_target, Backward>) {
+    return c10::make_intrusive<Backward>(x, weight, bias);
+  } else {
+    return std::make_shared<Backward>(x, weight, bias);
+  }
+}
+
 bool Suits(const at::Tensor& t) {
   return IsPlain(t) && t.is_contiguous() && t.numel() > 0 && !torch::autograd::isFwGradDefined(t);
 }
@@ -115,7 +128,7 @@ at::Tensor FusedLinear(const at::Tensor& x, const at::Tensor& weight,
   MultiplyInto(out, RowsOf(x), RowsOf(weight).Transposed(), weight.size(1),
                bias.defined() ? Data(bias) : nullptr);
   if (torch::autograd::compute_requires_grad(x, weight, bias)) {
-    torch::autograd::set_history(out, c10::make_intrusive<LinearBackward>(x, weight, bias));
+    torch::autograd::set_history(out, MakeNode<LinearBackward>(x, weight, bias));
   }
   return out;
 }
