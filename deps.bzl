@@ -2,6 +2,7 @@
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
 load("//golden:data_index.bzl", "data_index")
+load("//third_party:pytorch.bzl", "pytorch_package")
 load("//third_party:repositories.bzl", "bazel_rules", "locked_environment", "native_python_rules")
 
 def verbatim_deps(name = None):
@@ -36,6 +37,7 @@ def verbatim_deps(name = None):
         url = "https://github.com/bazelbuild/bazel-skylib/releases/download/1.0.3/bazel-skylib-1.0.3.tar.gz",
     )
     maybe(native_python_rules, name = "rules_python")
+    pytorch_package(name = "verbatim_pytorch")
 
     # //golden loads it, and the goldens of any workspace link that package.
     data_index(name = "verbatim_data")

@@ -62,7 +62,7 @@ _digest_source = rule(
         "part": attr.string(),
         "_toolchain": attr.label_list(
             allow_files = True,
-            default = ["@verbatim_cpu//:lock", "//third_party/toolchain:config.bzl"],
+            default = ["@verbatim_cpu//:lock", "//third_party/toolchain:config.bzl", "//third_party/toolchain:flags.bzl"],
         ),
     },
     fragments = ["cpp"],
