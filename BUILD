@@ -23,7 +23,10 @@ genrule(
         "manual",
         "no-cache",
     ],
-    tools = ["//tools:dist.sh"],
+    tools = [
+        "//tools:dist.sh",
+        "//tools:relocate.sh",
+    ],
 )
 
 # What other workspaces may use (docs/extending.md).

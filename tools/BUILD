@@ -1,7 +1,10 @@
 load(":clang_flags.bzl", "CLANG_FLAGS")
 load(":embed.bzl", "stamp_library")
 
-exports_files(["dist.sh"])
+exports_files([
+    "dist.sh",
+    "relocate.sh",
+])
 
 stamp_library(
     name = "stamp",
