@@ -9,11 +9,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from contenders import Peer, Verbatim
+import gpu
+from contenders import OURS, Peer, Verbatim, time_text
 from spec import check_recipe, link_source, read_spec
-from workloads import MODES, WORKLOADS, BenchmarkError, Workload
-
-OURS = "Verbatim"
+from workloads import GPU_WORKLOADS, MODES, WORKLOADS, BenchmarkError, Workload
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def measure(name: str, arguments: argparse.Namespace, cleanup: ExitStack) -> dic
 
     # The peers load side by side, and all have finished before any is timed.
     modes = filter(work.has_mode, arguments.modes)
-    peers = {mode: Peer(name, source, arguments.threads) for mode in modes}
+    peers = {mode: Peer(name, source, arguments.threads, "cpu") for mode in modes}
     for peer in peers.values():
         cleanup.callback(peer.stop)
     for peer in peers.values():
@@ -58,7 +57,7 @@ def measure(name: str, arguments: argparse.Namespace, cleanup: ExitStack) -> dic
         peer.warm_up(in_full, max(1, steps // 3))
         rounds[mode] = [peer.time_steps(steps)]
     contenders: dict[str, Verbatim | Peer] = {OURS: ours, **peers}
-    for _ in range(arguments.rounds - 1):
+    for _ in range((arguments.rounds or work.rounds) - 1):
         for who, contender in contenders.items():
             rounds[who].append(contender.time_steps(steps))
 
@@ -68,10 +67,6 @@ def measure(name: str, arguments: argparse.Namespace, cleanup: ExitStack) -> dic
         each = " ".join(f"{milliseconds:.4g}" for milliseconds in times)
         print(f"{name}, {who}: {each} ms, {figures[who].megabytes:.0f} MB", file=sys.stderr)
     return figures
-
-
-def time_text(milliseconds: float) -> str:
-    return f"{milliseconds:,.{2 if milliseconds < 10 else 1 if milliseconds < 100 else 0}f}"
 
 
 def print_table(results: dict[str, dict[str, Figures]], modes: list[str]) -> None:
@@ -108,37 +103,44 @@ def parse_arguments() -> argparse.Namespace:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument(
-        "experiments", nargs="*", metavar="EXPERIMENT", help=f"default: {', '.join(WORKLOADS)}"
+        "experiments",
+        nargs="*",
+        metavar="EXPERIMENT",
+        help=f"default: {', '.join(WORKLOADS)}; on a GPU: {', '.join(GPU_WORKLOADS)}",
     )
     parser.add_argument("--verbatim", required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--threads", type=positive, default=2)
-    parser.add_argument("--rounds", type=positive, default=3)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--threads", type=positive, help="default: 2; with a GPU, all processors")
+    parser.add_argument("--rounds", type=positive, help="default: 3; for gpt_base, 1")
     parser.add_argument(
         "--steps", type=positive, help="of each contender in each round; default: by experiment"
     )
-    parser.add_argument("--modes", default=",".join(MODES), help="the peer's; default: %(default)s")
+    parser.add_argument("--modes", help=f"the peer's; default: {','.join(MODES)}; on a GPU, eager")
     parser.add_argument(
         "--data_dir",
         type=Path,
         default=os.environ.get("VERBATIM_DATA_DIR") or cache / "verbatim" / "data",
     )
     arguments = parser.parse_intermixed_args()
-    arguments.experiments = list(dict.fromkeys(arguments.experiments or WORKLOADS))
-    chosen = arguments.modes.split(",")
+    on_cpu = arguments.device == "cpu"
+    workloads = WORKLOADS if on_cpu else GPU_WORKLOADS
+    arguments.threads = arguments.threads or (2 if on_cpu else len(os.sched_getaffinity(0)))
+    arguments.experiments = list(dict.fromkeys(arguments.experiments or workloads))
+    chosen = arguments.modes.split(",") if arguments.modes else MODES if on_cpu else ["eager"]
     arguments.modes = [mode for mode in MODES if mode in chosen]
     for mode in chosen:
         if mode not in MODES:
             parser.error(f"no mode {mode!r}; choose from {', '.join(MODES)}")
     for name in arguments.experiments:
-        if name not in WORKLOADS:
-            parser.error(f"the peer has no {name!r}; choose from {', '.join(WORKLOADS)}")
-        if not any(map(WORKLOADS[name].has_mode, arguments.modes)):
+        if name not in workloads:
+            parser.error(f"the peer has no {name!r}; choose from {', '.join(workloads)}")
+        if not any(map(workloads[name].has_mode, arguments.modes)):
             parser.error(f"{name} has no convolutions; add fused to --modes")
     return arguments
 
 
-def main() -> None:
-    arguments = parse_arguments()
+def compare(arguments: argparse.Namespace) -> list[str]:
+    """Prints the table, and returns the experiments that are in it."""
     results = {}
     for name in arguments.experiments:
         with ExitStack() as cleanup:
@@ -148,7 +150,13 @@ def main() -> None:
                 print(f"{name}: {failure}", file=sys.stderr)
     if results:
         print_table(results, arguments.modes)
-    if missing := [name for name in arguments.experiments if name not in results]:
+    return list(results)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    measured = compare(arguments) if arguments.device == "cpu" else gpu.compare(arguments)
+    if missing := [name for name in arguments.experiments if name not in measured]:
         sys.exit(f"not measured: {', '.join(missing)}")
 
 

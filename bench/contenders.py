@@ -12,6 +12,12 @@ from pathlib import Path
 
 from workloads import BenchmarkError
 
+OURS = "Verbatim"
+
+
+def time_text(milliseconds: float) -> str:
+    return f"{milliseconds:,.{2 if milliseconds < 10 else 1 if milliseconds < 100 else 0}f}"
+
 
 def peak_megabytes(process: "subprocess.Popen[str]") -> float:
     """Waits for the process to succeed."""
@@ -51,9 +57,9 @@ class Verbatim:
 class Peer:
     """One PyTorch process, which waits between rounds so that it compiles only once."""
 
-    def __init__(self, experiment: str, source: Path, threads: int) -> None:
+    def __init__(self, experiment: str, source: Path, threads: int, device: str) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "peer", experiment, str(source), str(threads)],
+            [sys.executable, "-m", "peer", experiment, str(source), str(threads), device],
             cwd=Path(__file__).parent,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from workloads import CONTEXT, BenchmarkError, Workload
+from workloads import BenchmarkError, Workload
 
 
 class Message:
@@ -35,10 +35,14 @@ def read_spec(path: Path) -> Message:
 def check_recipe(spec: Message, work: Workload) -> None:
     expected: list[tuple[Message, str, float]] = [
         (spec["training"], "batch_size", work.batch_size),
-        (spec["training"], "shards", 1),
+        (spec["training"], "shards", work.shards),
         (spec["optimizer"], "learning_rate", work.learning_rate),
         (spec["optimizer"], "clip_norm", work.clip_norm),
-        *((text, "context", CONTEXT) for text in spec["data"].messages["[verbatim.text]"]),
+        *(
+            (reader, "context", work.context)
+            for kind in ("[verbatim.text]", "[verbatim.tokens]")
+            for reader in spec["data"].messages[kind]
+        ),
     ]
     remedy = "; make bench/workloads.py agree with the spec"
     for message, field, value in expected:

@@ -1,12 +1,13 @@
 """The benchmarked experiments, and the recipes that the peer follows for them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # "fused" is the fused optimiser, or the foreach one for Adadelta, which has no other, with foreach
 # clipping. "channels_last" adds that layout, and "compile" adds torch.compile to the faster of the
 # two, or to "channels_last", the compiler's own choice, unless both are measured.
 MODES = ("eager", "fused", "channels_last", "compile")
 CONTEXT = 64
+TOKEN_VOCABULARY = 50304
 
 
 class BenchmarkError(Exception):
@@ -22,6 +23,10 @@ class Workload:
     clip_norm: float = 1
     convolutional: bool = False
     l2_decay: float = 0  # Of Adam.
+    rounds: int = 3
+    shards: int = 1  # Whose gradients add up to a step's.
+    context: int = CONTEXT  # Of a language model.
+    random_tokens: int = 0  # So many are generated, where the user would supply a file of them.
 
     def has_mode(self, mode: str) -> bool:
         return self.convolutional or mode != "channels_last"
@@ -41,4 +46,20 @@ WORKLOADS = {
     "micro_gnn": Workload(101, 140, "adam", 0.01, clip_norm=0, l2_decay=5e-4),
     "micro_lstm": Workload(31, 64, "adam", clip_norm=0),
     "micro_bert": Workload(11, 64, clip_norm=0),
+}
+
+# A small model's step takes milliseconds there, so a steady median needs many.
+GPU_WORKLOADS = {
+    "nanogpt_12m": replace(WORKLOADS["nanogpt_12m"], steps=60),
+    "resnet18_10k": replace(WORKLOADS["resnet18_10k"], steps=60),
+    "gpt_base": Workload(
+        3,
+        200,
+        learning_rate=2e-3,
+        clip_norm=0,
+        rounds=1,
+        shards=4,
+        context=512,
+        random_tokens=10**6,
+    ),
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from torch import nn
 
-from . import bert, gcn, images, lstm, ratings, speech, text
+from . import bert, gcn, gpt_base, images, lstm, ratings, speech, text
 from .autoencoder import Autoencoder
 from .batches import Batches
 from .classifiers import dscnn, mobilenet_v2, resnet18, shufflenet_v2
@@ -28,4 +28,5 @@ PEERS: dict[str, tuple[Callable[[], nn.Module], Callable[[Path, int], Batches]]]
     "micro_gnn": (gcn.Gcn, gcn.cora),
     "micro_lstm": (lstm.Forecaster, lstm.windows),
     "micro_bert": (bert.Bert, bert.sentences),
+    "gpt_base": (gpt_base.GptBase, gpt_base.windows),
 }

@@ -1,12 +1,14 @@
 """A training step in one of the modes."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn, optim
 from workloads import Workload
 
 from .batches import Batch
+from .gpt_base import GptBase
 
 
 class RowwiseAdagrad:
@@ -31,7 +33,9 @@ class RowwiseAdagrad:
         self.table.detach().index_add_(0, rows, gradients)
 
 
-def make_optimizer(parameters: list[nn.Parameter], work: Workload, tuned: bool) -> optim.Optimizer:
+def make_optimizer(
+    parameters: list[nn.Parameter] | list[dict[str, Any]], work: Workload, tuned: bool
+) -> optim.Optimizer:
     if work.optimizer == "adadelta":
         return optim.Adadelta(parameters, work.learning_rate, foreach=tuned or None)
     if work.optimizer == "adamw":
@@ -53,7 +57,8 @@ class Trainer:
         tables = [m.weight for m in model.modules() if isinstance(m, nn.Embedding) and m.sparse]
         self.sparse = RowwiseAdagrad(tables[0], work.learning_rate) if tables else None
         self.dense = [p for p in model.parameters() if all(p is not table for table in tables)]
-        self.optimizer = make_optimizer(self.dense, work, tuned=mode != "eager")
+        groups = model.parameter_groups() if isinstance(model, GptBase) else self.dense
+        self.optimizer = make_optimizer(groups, work, tuned=mode != "eager")
 
         self.loss_of: Callable[..., Tensor] = model
         if mode.startswith("compile"):
@@ -71,8 +76,7 @@ class Trainer:
         if self.work.convolutional:
             batch = (batch[0].to(memory_format=self.layout), *batch[1:])
         self.optimizer.zero_grad()
-        loss = self.loss_of(*batch)
-        torch.autograd.backward(loss)
+        loss = self.backward(batch)
         if self.sparse:
             rows, gradients = self.sparse.take_gradient()
             self.clip_with(gradients)
@@ -81,6 +85,20 @@ class Trainer:
             nn.utils.clip_grad_norm_(self.dense, self.work.clip_norm, foreach=self.foreach)
         self.optimizer.step()
         return loss.item()
+
+    def backward(self, batch: Batch) -> Tensor:
+        """Adds up the shards' gradients, and returns the batch's loss."""
+        shards = self.work.shards
+        if shards == 1:
+            loss = self.loss_of(*batch)
+            torch.autograd.backward(loss)
+            return loss
+        losses = []
+        for shard in zip(*(column.chunk(shards) for column in batch), strict=True):
+            loss = self.loss_of(*shard) / shards
+            torch.autograd.backward(loss)
+            losses.append(loss.detach())
+        return torch.stack(losses).sum()
 
     def clip_with(self, row_gradients: Tensor) -> None:
         """Clips the dense gradients and a table's together, which clip_grad_norm_ cannot."""

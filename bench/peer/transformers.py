@@ -71,7 +71,7 @@ class LanguageModel(nn.Module):
         self.head = nn.Linear(width, VOCABULARY, bias=False)
 
     def forward(self, tokens: Tensor, targets: Tensor) -> Tensor:
-        x = self.tokens(tokens) + self.positions(torch.arange(tokens.size(1)))
+        x = self.tokens(tokens) + self.positions(torch.arange(tokens.size(1), device=tokens.device))
         scores = self.head(self.final_norm(self.blocks(x)))
         return functional.cross_entropy(scores.flatten(0, 1), targets.flatten())
 
