@@ -14,7 +14,7 @@ check() {
 
 check '\.(cc|h|inc)$' "$lint/clang-format" --dry-run -Werror
 check '(^|/)(BUILD|WORKSPACE)$|\.bzl$' "$lint/buildifier" -mode=check -lint=warn
-check '\.sh$|^bazel$|/run$|^bench/workers$' "$lint/shellcheck"
+check '\.sh$|^bazel$|/run$|^bench/workers$|^tools/gpu_check$' "$lint/shellcheck"
 check '\.py$' "$lint/ruff" format --check --quiet
 check '\.py$' "$lint/ruff" check --quiet
 check '\.py$' "$lint/mypy" --python-executable "$peer/python" \
