@@ -85,7 +85,7 @@ def native(kit: Kit) -> str:
     golden = re.findall(pattern, golden_path(EXPERIMENT).read_text())
     with tempfile.TemporaryDirectory() as out:
         flags = ["--set", "numerics=NATIVE", "--stop_after", str(len(golden)), "--out", out]
-        report = kit.verbatim("run", EXPERIMENT, *flags, device="", store="", **environment)
+        report = kit.verbatim("run", EXPERIMENT, *flags, environment=environment)
         steps = list(csv.DictReader(Path(out, "metrics.csv").read_text().splitlines()))
         device = json.loads(Path(out, "results.json").read_text())["device"]
     if not device.startswith(kit.options.device):

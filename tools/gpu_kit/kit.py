@@ -17,6 +17,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 
+Environment = dict[str, str] | None  # What a command gets besides this process's variables.
+
 
 class Failed(Exception):
     """The part ran, and found a fault."""
@@ -53,13 +55,19 @@ class Kit:
         with self.log.open("a") as log:
             log.write(text)
 
-    def run(self, *command: str | Path, seconds: float = 0, **environment: str) -> str:
+    def run(
+        self,
+        *command: str | Path,
+        seconds: float = 0,
+        show: bool = False,
+        environment: Environment = None,
+    ) -> str:
         """Returns the command's stdout, and logs all. Raises Failed unless it succeeds in time."""
         words, start = list(map(str, command)), time.monotonic()
         seconds = seconds or self.options.timeout
         process = subprocess.Popen(
             words,
-            env=os.environ | environment,
+            env=os.environ | (environment or {}),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -78,18 +86,19 @@ class Kit:
         out, errors = process.communicate()
         ending = f"exit {process.returncode} after {time.monotonic() - start:.1f} s"
         self.write_log(f"$ {shlex.join(words)}\n{errors}{out}[{ending}]\n\n")
+        if show:  # Also after a failure, since it may hold the other figures.
+            print(out, end="")
         if problem or process.returncode != 0:
             raise Failed(problem or f"exit {process.returncode}: {last_line(errors or out)}")
         return out
 
     def verbatim(
-        self, *words: str | Path, device: str = "", store: str = "", **environment: str
+        self, *words: str | Path, device: str = "", store: str = "", environment: Environment = None
     ) -> dict[str, Any]:
         """A command's JSON. It uses the checked device and an empty store, unless given others."""
         with tempfile.TemporaryDirectory() as empty:
             flags = ["--json", "--device", device or self.options.device, "--store", store or empty]
-            program = ROOT / "bin/verbatim"
-            out = self.run(program, *words, *flags, seconds=0, **environment)
+            out = self.run(ROOT / "bin/verbatim", *words, *flags, environment=environment)
         report: dict[str, Any] = json.loads(out)
         return report
 

@@ -23,8 +23,9 @@ def bench(kit: Kit) -> str:
         raise Skipped("the kit lacks the data of every workload")
     flags = ["--device", kit.options.device, *shlex.split(kit.options.bench_flags)]
     script = ROOT / "bench/compare.py"
-    table = kit.run(sys.executable, script, "--verbatim", ROOT / "bin/verbatim", *flags, *names)
-    print(table, end="")
+    table = kit.run(
+        sys.executable, script, "--verbatim", ROOT / "bin/verbatim", *flags, *names, show=True
+    )
     heads, _, *rows = (line.strip("| ").split(" | ") for line in table.splitlines())
     ratio = next(i for i, head in enumerate(heads) if head.startswith("Speed ratio"))
     return ", ".join(f"{row[0].strip('`')} {row[ratio]}x" for row in rows)
