@@ -11,7 +11,7 @@ def verbatim_deps(name = None):
     Args:
       name: unused.
     """
-    for environment in ["cpu", "lint", "peer", "tensorboard"]:
+    for environment in ["cpu", "lint", "nvcc", "peer", "tensorboard"]:
         locked_environment(
             name = "verbatim_" + environment,
             cuda_lock = Label("//third_party:locks/cuda.lock") if environment == "cpu" else None,

@@ -212,6 +212,22 @@ cc_test(
     ],
 )
 
+cc_test(
+    name = "gpu_minis",
+    timeout = "long",
+    srcs = ["gpu_minis_test.cc"],
+    data = [":goldens"],
+    features = ["libtorch_headers"],
+    shard_count = 2,
+    deps = [
+        ":check",
+        "//experiments:catalogue",
+        "//numerics/cuda/testing:fake_driver",
+        "//numerics/torch:placement",
+        "//third_party:gtest",
+    ],
+)
+
 cc_binary(
     name = "record_native",
     srcs = ["record_native.cc"],

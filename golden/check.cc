@@ -23,8 +23,9 @@ void KeepFirstSteps(int steps, Trace& trace) {
   trace.clear_result();
 }
 
-absl::Status CheckAgainst(const Experiment& spec, const Trace& recorded) {
-  VERBATIM_ASSIGN_OR_RETURN(const FreshRun run, FreshRun::Start(spec));
+absl::Status CheckAgainst(const Experiment& spec, const Trace& recorded,
+                          const std::string& device) {
+  VERBATIM_ASSIGN_OR_RETURN(const FreshRun run, FreshRun::Start(spec, device));
   VERBATIM_ASSIGN_OR_RETURN(const Curve curve, Replay(*run.trainer, recorded.curve()));
   const Comparison comparison = CompareCurves(recorded.curve(), curve, recorded.tolerance());
   std::string problems = comparison.identical() ? "" : comparison.summary;

@@ -16,7 +16,8 @@ void KeepFirstSteps(int steps, Trace& trace);
 
 // Trains `spec` afresh for as many steps as `recorded` has. OK only if every bit of the curve, the
 // id, and the result (if one is recorded) agree. The error names the first step that differs.
-absl::Status CheckAgainst(const Experiment& spec, const Trace& recorded);
+absl::Status CheckAgainst(const Experiment& spec, const Trace& recorded,
+                          const std::string& device = "cpu");
 
 }  // namespace verbatim
 

@@ -24,7 +24,8 @@ cc_library(
     srcs = ["gradient.cc"],
     hdrs = ["gradient.h"],
     features = ["-libtorch_headers"],
-    deps = [
+    implementation_deps = [
+        "//numerics:kernels",
         "//numerics:parallel",
         "//numerics:reduce",
         "//numerics/isa:routines",
@@ -36,6 +37,16 @@ cc_library(
     srcs = ["device_copy.cc"],
     hdrs = ["device_copy.h"],
     deps = ["//third_party:libtorch"],
+)
+
+cc_library(
+    name = "gpu_weights",
+    srcs = ["gpu_weights.cc"],
+    hdrs = ["gpu_weights.h"],
+    deps = [
+        ":gradient",
+        "//numerics/torch:layout",
+    ],
 )
 
 cc_library(
@@ -51,8 +62,12 @@ cc_library(
     ],
     implementation_deps = [
         ":device_copy",
+        ":gpu_weights",
+        "//numerics/cuda:gpu",
         "//numerics/torch:backward",
         "//numerics/torch:device",
+        "//numerics/torch:gpu_device",
+        "//numerics/torch:layout",
         "//numerics/torch:native_scope",
     ],
     deps = [

@@ -135,7 +135,7 @@ class DiffusionNetwork : public Network {
   }
 
   at::Tensor SquaredErrors(const Batch& batch) {
-    const at::Tensor images = (batch.at("images") * 2) - 1;
+    const at::Tensor images = (batch.at("images").to(out_->weight.device()) * 2) - 1;
     const at::Tensor times = at::randint(schedule_.size(1), {images.size(0)}, at::kLong);
     const at::Tensor drawn = at::randn_like(images);
     const auto [signal, noise] = Shares(times);

@@ -5,16 +5,15 @@
 #include <utility>
 
 #include "numerics/isa/routines.h"
+#include "numerics/kernels.h"
 #include "numerics/parallel.h"
 #include "numerics/reduce.h"
 
 namespace verbatim {
 namespace {
 
-void AddTo(std::span<float> sum, std::span<const float> other) {
-  numerics::ParallelRanges(std::ssize(sum), 1, [&](int64_t begin, int64_t end) {
-    numerics::ActiveRoutines().add(end - begin, &sum[begin], &other[begin], &sum[begin]);
-  });
+void AddTo(numerics::Kernels& kernels, std::span<float> sum, std::span<const float> other) {
+  kernels.Map({numerics::Formula::kAdd, std::ssize(sum), sum.data(), sum.data(), other.data()});
 }
 
 }  // namespace
@@ -49,7 +48,7 @@ void AddTo(Gradient& sum, const Gradient& other) {
   sum.loss_sum += other.loss_sum;
   sum.terms += other.terms;
   for (size_t i = 0; i < sum.by_parameter.size(); ++i) {
-    AddTo(sum.by_parameter[i], other.by_parameter[i]);
+    AddTo(*sum.kernels, sum.by_parameter[i], other.by_parameter[i]);
   }
   for (size_t i = 0; i < sum.by_table.size(); ++i) {
     TableRows& both = sum.by_table[i];
@@ -58,14 +57,18 @@ void AddTo(Gradient& sum, const Gradient& other) {
     both.values.insert(both.values.end(), more.values.begin(), more.values.end());
     both = MergeRows(both.rows, both.values);
   }
-  AddTo(sum.buffer_changes, other.buffer_changes);
+  AddTo(*sum.kernels, sum.buffer_changes, other.buffer_changes);
 }
 
 double Norm(const Gradient& gradient) {
-  std::vector<std::span<const float>> parts(gradient.by_parameter.begin(),
-                                            gradient.by_parameter.end());
-  for (const TableRows& part : gradient.by_table) parts.emplace_back(part.values);
-  return std::sqrt(numerics::SumSquares(parts)) / static_cast<double>(gradient.terms);
+  const std::vector<std::span<const float>> parts(gradient.by_parameter.begin(),
+                                                  gradient.by_parameter.end());
+  double squares = gradient.kernels->SumSquares(parts);
+  for (const TableRows& part : gradient.by_table) {
+    const std::span<const float> values = part.values;
+    squares += numerics::SumSquares({&values, 1});
+  }
+  return std::sqrt(squares) / static_cast<double>(gradient.terms);
 }
 
 }  // namespace verbatim

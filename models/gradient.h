@@ -9,14 +9,19 @@
 #include <vector>
 
 namespace verbatim {
+namespace numerics {
+class Kernels;
+Kernels& HostKernels();
+}  // namespace numerics
 
 struct Parameter {
   std::string name;
   std::vector<int64_t> shape;
   std::span<float> values;
+  numerics::Kernels* kernels = &numerics::HostKernels();  // Of the device that holds the values.
 };
 
-// Some rows of a table, in ascending order, with their values one after another.
+// Some rows of a table on the host, in ascending order, with their values one after another.
 struct TableRows {
   std::vector<int64_t> rows;
   std::vector<float> values;
@@ -29,8 +34,10 @@ struct Gradient {
   std::vector<std::span<float>> by_parameter;
   std::vector<TableRows> by_table;
   // How far the pass would have moved the buffers, such as running statistics, end to end.
-  std::vector<float> buffer_changes;
-  std::shared_ptr<void> owner;  // Of `by_parameter`.
+  std::span<float> buffer_changes;
+  // The owner of the spans' values, and the kernels of the device that holds them.
+  std::shared_ptr<void> owner;
+  numerics::Kernels* kernels = &numerics::HostKernels();
 };
 
 // The rows of `terms` [rows.size(), width], those of one row added up in their order.

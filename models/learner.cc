@@ -12,7 +12,10 @@
 #include "models/network.h"
 #include "models/network_parts.h"
 #include "numerics/buffer.h"
+#include "numerics/cuda/gpu.h"
+#include "numerics/kernels.h"
 #include "numerics/torch/device.h"
+#include "numerics/torch/gpu_device.h"
 #include "numerics/torch/native_scope.h"
 #include "numerics/torch/op_call.h"
 #include "numerics/torch/portable_scope.h"
@@ -24,6 +27,10 @@ absl::Status TooLarge() {
   return BadInput(
       "the model does not fit in three quarters of this machine's memory; make it smaller, or "
       "lower training.batch_size or raise training.shards");
+}
+
+absl::Status FailureOfGpu(const numerics::cuda::GpuError& error) {
+  return absl::UnavailableError(error.what());
 }
 
 // Runs `body`, which returns a Status or StatusOr. Stock kernels need an address.
@@ -42,6 +49,8 @@ auto Under(const Arithmetic& arithmetic, std::optional<numerics::RandomAddress> 
     return outcome;
   } catch (const numerics::RefusedOp& refusal) {
     return absl::UnimplementedError(refusal.what());
+  } catch (const numerics::cuda::GpuError& error) {
+    return FailureOfGpu(error);
   } catch (const std::bad_alloc&) {
     return TooLarge();
   } catch (const c10::OutOfMemoryError&) {
@@ -116,6 +125,14 @@ auto Learner::Evaluating(const numerics::RandomAddress& address, Body body) {
   });
 }
 
+absl::Status CatchingGpuErrors(absl::FunctionRef<absl::Status()> body) {
+  try {
+    return body();
+  } catch (const numerics::cuda::GpuError& error) {
+    return FailureOfGpu(error);
+  }
+}
+
 Batch AsBatch(const Arrays& arrays) {
   Batch batch;
   for (const auto& [name, array] : arrays) batch.emplace(name, AsTensor(array));
@@ -134,8 +151,15 @@ absl::StatusOr<Learner> Learner::Create(const Model& model, const DataShape& dat
   if (arithmetic.native) {
     parts->closed_form = nullptr;
     VERBATIM_RETURN_IF_ERROR(Under(arithmetic, address, [&] {
-      parts->MoveTo(c10::Device(arithmetic.device));
+      parts->CopyTo(c10::Device(arithmetic.device));
       return absl::OkStatus();
+    }));
+  } else if (parts->closed_form != nullptr) {
+    return Learner(std::move(parts), {});
+  } else if (const c10::Device device(arithmetic.device); !device.is_cpu()) {
+    VERBATIM_RETURN_IF_ERROR(Under(arithmetic, address, [&] {
+      const numerics::KernelScope scope;
+      return parts->MoveTo(numerics::PortableGpu(device.index()));
     }));
   }
   return Learner(std::move(parts), arithmetic);
@@ -183,10 +207,18 @@ absl::StatusOr<Gradient> Learner::Differentiate(const Arrays& batch,
 }
 
 void Learner::MoveBuffers(const Gradient& gradient, int64_t passes) {
-  auto change = gradient.buffer_changes.begin();
-  for (const Parameter& buffer : buffers()) {
-    for (float& value : buffer.values) value += *change++ / static_cast<float>(passes);
-  }
+  using numerics::Formula;
+  numerics::Kernels& kernels = *parts_->kernels;
+  parts_->ForEachBufferRun([&](std::span<float> run, int64_t at) {
+    const numerics::FloatBuffer mean = kernels.Allocate(std::ssize(run));
+    kernels.Map({.formula = Formula::kDivide,
+                 .n = std::ssize(run),
+                 .out = mean.get(),
+                 .a = &gradient.buffer_changes[at],
+                 .p = static_cast<double>(passes)});
+    kernels.Map({Formula::kAdd, std::ssize(run), run.data(), run.data(), mean.get()});
+  });
+  kernels.Wait();
   if (parts_->on_device) parts_->on_device->Invalidate();
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "base/array.h"
 #include "data/dataset.h"
@@ -23,13 +24,17 @@ struct NetworkParts;
 
 // Whose kernels compute. Initial weights and random draws are the same under all.
 struct Arithmetic {
-  bool native = false;  // LibTorch's stock kernels. Only they heed the rest.
-  bool bfloat16 = false;
+  bool native = false;    // LibTorch's stock kernels.
+  bool bfloat16 = false;  // Only with those.
   std::string device = "cpu";
 };
 
-// All its arrays lie on the host. A device learns of writes to them at the next SetStep() or
-// MoveBuffers(), and is idle whenever a call returns.
+// Runs `body`, which works on a Learner's arrays, and returns a failure of their GPU as a status.
+absl::Status CatchingGpuErrors(absl::FunctionRef<absl::Status()> body);
+
+// Portable arithmetic keeps the parameters, the buffers and their gradients on its device. Native
+// arithmetic keeps them on the host, and its device learns of writes to them at the next SetStep()
+// or MoveBuffers(). Tables are always on the host. The device is idle whenever a call returns.
 class Learner {
  public:
   // `copies` is how many arrays of the dense parameters' size the caller will need in all. If they
@@ -38,6 +43,9 @@ class Learner {
                                         int copies, const Arithmetic& arithmetic = {});
   // The parameter_count() that the model would have. It fills no memory.
   static absl::StatusOr<int64_t> CountParameters(const Model& model, const DataShape& data);
+
+  // The one that was asked for, unless the model computes its own gradients, on the host.
+  const std::string& device() const { return arithmetic_.device; }
 
   // Those with dense gradients.
   std::span<const Parameter> parameters() const;

@@ -7,8 +7,11 @@
 #include <string>
 #include <utility>
 
-#include "numerics/isa/routines.h"
+#include "base/status.h"
+#include "models/gpu_weights.h"
+#include "numerics/kernels.h"
 #include "numerics/torch/backward.h"
+#include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 
 namespace verbatim {
@@ -37,24 +40,23 @@ TableRows RowsOf(const at::Tensor& grad) {
                    Values(grad._values().contiguous()));
 }
 
-std::vector<float> Joined(std::span<const Parameter> arrays) {
-  std::vector<float> values;
+std::vector<std::span<float>> RunsOf(std::span<const Parameter> arrays) {
+  std::vector<std::span<float>> runs;
   for (const Parameter& array : arrays) {
-    values.insert(values.end(), array.values.begin(), array.values.end());
-  }
-  return values;
-}
-
-// Swaps the buffers back to `before`, and leaves in it how far they had moved.
-void TakeChanges(std::span<const Parameter> buffers, std::span<float> before) {
-  auto old = before.begin();
-  for (const Parameter& buffer : buffers) {
-    for (float& value : buffer.values) {
-      const float change = value == *old ? 0 : value - *old;  // A mask may hold infinities.
-      value = std::exchange(*old++, change);
+    if (!runs.empty() && std::to_address(runs.back().end()) == array.values.data()) {
+      runs.back() = {runs.back().data(), runs.back().size() + array.values.size()};
+    } else {
+      runs.push_back(array.values);
     }
   }
+  return runs;
 }
+
+// What a gradient's spans point into.
+struct GradientMemory {
+  std::vector<at::Tensor> tensors;
+  numerics::FloatBuffer buffer_changes;
+};
 
 }  // namespace
 
@@ -72,6 +74,7 @@ absl::StatusOr<std::shared_ptr<NetworkParts>> NetworkParts::Of(std::shared_ptr<N
     if (!parameter.ok()) return parameter.status();
     if (!item->requires_grad()) {  // Frozen: weight decay must not reach it.
       parts->buffers.push_back(*std::move(parameter));
+      parts->buffer_tensors.push_back(*item);
       continue;
     }
     const bool is_table = sparse.contains(item->data_ptr());
@@ -87,17 +90,28 @@ absl::StatusOr<std::shared_ptr<NetworkParts>> NetworkParts::Of(std::shared_ptr<N
     absl::StatusOr<Parameter> buffer = Describe(item.key(), *item);
     if (!buffer.ok()) return buffer.status();
     parts->buffers.push_back(*std::move(buffer));
+    parts->buffer_tensors.push_back(*item);
   }
+  parts->buffer_runs = RunsOf(parts->buffers);
+  for (const Parameter& buffer : parts->buffers) parts->buffer_count += std::ssize(buffer.values);
   parts->closed_form = dynamic_cast<const ClosedFormGradients*>(network.get());
   parts->network = std::move(network);
   return parts;
 }
 
-void NetworkParts::MoveTo(c10::Device device) {
+void NetworkParts::CopyTo(c10::Device device) {
   if (device.is_cpu()) return;
   std::vector<at::Tensor> staying = table_tensors;
   staying.insert(staying.end(), step_counters.begin(), step_counters.end());
   on_device.emplace(*network, staying, device);
+}
+
+absl::Status NetworkParts::MoveTo(c10::Device gpu) {
+  VERBATIM_RETURN_IF_ERROR(MoveToGpu(parameter_tensors, parameters, gpu, /*aligned=*/true));
+  VERBATIM_RETURN_IF_ERROR(MoveToGpu(buffer_tensors, buffers, gpu, /*aligned=*/false));
+  buffer_runs = RunsOf(buffers);
+  kernels = &numerics::KernelsFor(at::empty({0}, gpu));
+  return absl::OkStatus();
 }
 
 void NetworkParts::SetTraining(bool training) const {
@@ -110,27 +124,37 @@ Gradient NetworkParts::Differentiate(const Batch& batch) const {
     *counter.data_ptr<int64_t>() = network->step() - 1;
   }
   Gradient gradient;
-  gradient.buffer_changes = Joined(buffers);
+  const auto memory =
+      std::make_shared<GradientMemory>(GradientMemory{{}, kernels->Allocate(buffer_count)});
+  gradient.owner = memory;
+  gradient.kernels = kernels;
+  gradient.buffer_changes = {memory->buffer_changes.get(), static_cast<size_t>(buffer_count)};
+  const numerics::FloatBuffer before = kernels->Allocate(buffer_count);
+  ForEachBufferRun(
+      [&](std::span<float> run, int64_t at) { kernels->Copy(run, before.get() + at); });
   const Loss loss = network->TrainingLoss(batch);
   // Each op's backward pass keeps the dtype of its forward pass.
   const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
   numerics::Backward(loss.sum);
   if (on_device) on_device->FetchBuffers();
-  TakeChanges(buffers, gradient.buffer_changes);
+  ForEachBufferRun([&](std::span<float> run, int64_t at) {
+    kernels->Map({numerics::Formula::kChange, std::ssize(run), &gradient.buffer_changes[at],
+                  run.data(), before.get() + at});
+    kernels->Copy({before.get() + at, run.size()}, run.data());
+  });
   if (on_device) on_device->SendBuffers();
-  gradient.loss_sum = loss.sum.item<float>();
   gradient.terms = loss.terms;
-  const auto tensors = std::make_shared<std::vector<at::Tensor>>();
-  gradient.owner = tensors;
+  std::vector<at::Tensor>& tensors = memory->tensors;
   for (const at::Tensor& parameter : parameter_tensors) {
     const at::Tensor grad = std::exchange(parameter.mutable_grad(), at::Tensor());
-    tensors->push_back(grad.defined() ? grad.contiguous() : at::zeros_like(parameter));
-    if (on_device) tensors->back() = tensors->back().cpu();
-    gradient.by_parameter.push_back(Values(tensors->back()));
+    tensors.push_back(grad.defined() ? grad.contiguous() : at::zeros_like(parameter));
+    if (on_device) tensors.back() = tensors.back().cpu();
+    gradient.by_parameter.push_back(Values(tensors.back()));
   }
   for (const at::Tensor& table : table_tensors) {
     gradient.by_table.push_back(RowsOf(std::exchange(table.mutable_grad(), at::Tensor())));
   }
+  gradient.loss_sum = loss.sum.item<float>();  // Last, since it waits for the device.
   return gradient;
 }
 
@@ -142,7 +166,8 @@ void NetworkParts::DifferentiateEach(const Batch& batch, std::span<float> rows) 
     for (const auto& [name, tensor] : batch) example.emplace(name, tensor.narrow(0, i, 1));
     const Gradient gradient = Differentiate(example);
     for (const std::span<float> part : gradient.by_parameter) {
-      out = std::ranges::copy(part, out).out;
+      kernels->Download(part.data(), out, part.size_bytes());
+      out += part.size();
     }
     for (size_t table = 0; table < tables.size(); ++table) {
       const TableRows& part = gradient.by_table[table];

@@ -11,8 +11,7 @@ namespace verbatim {
 // Row i of a sparse matrix holds the entries from starts[i] up to starts[i + 1].
 struct SparseRows {
   at::Tensor Times(const at::Tensor& dense) const {
-    return std::get<0>(at::embedding_bag(dense, columns.to(dense.device()),
-                                         starts.to(dense.device()), /*scale_grad_by_freq=*/false,
+    return std::get<0>(at::embedding_bag(dense, columns, starts, /*scale_grad_by_freq=*/false,
                                          /*mode=*/0, /*sparse=*/false, values.to(dense.options()),
                                          /*include_last_offset=*/true));
   }

@@ -22,10 +22,16 @@ cc_library(
 )
 
 cc_library(
+    name = "divide_up",
+    hdrs = ["divide_up.h"],
+)
+
+cc_library(
     name = "parallel",
     srcs = ["parallel.cc"],
     hdrs = ["parallel.h"],
     deps = [
+        ":divide_up",
         ":runtime_api",
         "//third_party:abseil",
     ],
@@ -41,6 +47,13 @@ cc_library(
     name = "elementary",
     srcs = ["elementary.cc"],
     hdrs = ["elementary.h"],
+    implementation_deps = [":elementary_formulas"],
+)
+
+cc_library(
+    name = "elementary_formulas",
+    textual_hdrs = ["elementary.inc"],
+    deps = ["//numerics/isa:inline"],
 )
 
 cc_library(
@@ -48,6 +61,7 @@ cc_library(
     srcs = ["random.cc"],
     hdrs = ["random.h"],
     implementation_deps = [
+        "//numerics/isa:distributions",
         "//numerics/isa:philox",
         "//numerics/isa:routines",
     ],
@@ -61,6 +75,60 @@ cc_library(
 cc_library(
     name = "matrix",
     hdrs = ["matrix.h"],
+)
+
+cc_library(
+    name = "mapping",
+    hdrs = ["mapping.h"],
+)
+
+# What the kernels take and the constants of their orders, without their code, for nvcc.
+cc_library(
+    name = "kernel_operands",
+    hdrs = [
+        "attention.h",
+        "batch_norm.h",
+        "batch_norm_order.h",
+        "layer_norm.h",
+        "likelihood.h",
+        "lstm.h",
+        "reduce.h",
+    ],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":divide_up",
+        "//numerics/image:operands",
+        "//numerics/isa:routines_api",
+    ],
+)
+
+cc_library(
+    name = "kernels",
+    srcs = ["host_kernels.cc"],
+    hdrs = [
+        "kernels.h",
+        "likelihood.h",
+    ],
+    implementation_deps = [
+        ":matmul",
+        ":parallel",
+        ":reduce",
+    ],
+    deps = [
+        ":attention",
+        ":bags",
+        ":batch_norm",
+        ":buffer",
+        ":layer_norm",
+        ":lstm",
+        ":mapping",
+        ":random",
+        ":strided_copy",
+        "//numerics/image:convolution",
+        "//numerics/image:pooling",
+        "//numerics/isa:routines",
+        "//third_party:abseil",
+    ],
 )
 
 cc_library(
@@ -121,7 +189,10 @@ cc_library(
 
 cc_library(
     name = "batch_norm",
-    srcs = ["batch_norm.cc"],
+    srcs = [
+        "batch_norm.cc",
+        "batch_norm_order.h",
+    ],
     hdrs = ["batch_norm.h"],
     deps = [
         ":buffer",
@@ -136,18 +207,9 @@ cc_library(
     srcs = ["kernel_cases.cc"],
     hdrs = ["kernel_cases.h"],
     deps = [
-        ":attention",
-        ":bags",
-        ":batch_norm",
         ":elementary",
-        ":layer_norm",
+        ":kernels",
         ":log_mel",
-        ":lstm",
-        ":matmul",
-        ":random",
-        ":reduce",
-        "//numerics/image:convolution",
-        "//numerics/image:pooling",
         "//numerics/isa:routines",
     ],
 )
@@ -170,6 +232,7 @@ filegroup(
         [
             "*.cc",
             "*.h",
+            "*.inc",
         ],
         exclude = ["*_test.cc"],
     ) + [

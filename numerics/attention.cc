@@ -11,9 +11,6 @@
 namespace verbatim::numerics {
 namespace {
 
-// Part of the order of operations: the gradients of keys and values add up block by block.
-constexpr int64_t kQueriesInBlock = 48;
-
 // A block of queries of one head, and the keys that the last of them sees.
 class Block {
  public:
@@ -48,16 +45,9 @@ class Block {
     Scatter(grad_weights_, attention_.query, grad_key);
   }
 
-  static float* Start(const Attention& attention, Heads array, int64_t head) {
-    return array.data + (head / attention.heads * array.batch_stride) +
-           (head % attention.heads * array.head_stride);
-  }
-
  private:
-  int64_t Visible(int64_t row) const {
-    return attention_.causal ? std::min(first_ + row + 1, attention_.keys) : attention_.keys;
-  }
-  float* ByKey(Heads array) const { return Start(attention_, array, head_); }
+  int64_t Visible(int64_t row) const { return attention_.Visible(first_ + row); }
+  float* ByKey(Heads array) const { return attention_.Start(array, head_); }
   float* ByQuery(Heads array) const { return ByKey(array) + (first_ * array.position_stride); }
 
   // table[query, key] = by_query[query] . by_key[key]
@@ -125,7 +115,7 @@ void AttendBackward(const Attention& attention, Heads grad, Heads grad_query, He
                     Heads grad_value) {
   ForEachHead(attention, [&](int64_t head, float* scratch) {
     for (const Heads& sums : {grad_key, grad_value}) {
-      float* start = Block::Start(attention, sums, head);
+      float* start = attention.Start(sums, head);
       for (int64_t key = 0; key < attention.keys; ++key) {
         std::fill_n(start + (key * sums.position_stride), attention.features, 0.0F);
       }

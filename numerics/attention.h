@@ -15,7 +15,19 @@ struct Heads {
   int64_t position_stride;
 };
 
+// Part of the order of operations: the gradients of keys and values add up block by block.
+inline constexpr int64_t kQueriesInBlock = 48;
+
 struct Attention {
+  // How many keys a query sees.
+  constexpr int64_t Visible(int64_t position) const {
+    return causal && position < keys ? position + 1 : keys;
+  }
+  // Heads are counted over the whole batch.
+  constexpr float* Start(Heads array, int64_t head) const {
+    return array.data + (head / heads * array.batch_stride) + (head % heads * array.head_stride);
+  }
+
   int64_t batch;
   int64_t heads;
   int64_t queries;

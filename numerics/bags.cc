@@ -49,4 +49,28 @@ void SumBagsBackward(const Bags& bags, const float* grad, float* grad_table) {
   });
 }
 
+void GatherRows(const Lookup& lookup, const float* table, float* out) {
+  constexpr int64_t kRowsAhead = 4;  // Rows far apart defeat the processor's own prefetching.
+  const int64_t width = lookup.width;
+  ParallelRanges(std::ssize(lookup.rows), width, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const float* ahead = table + (lookup.rows[std::min(i + kRowsAhead, end - 1)] * width);
+      for (int64_t at = 0; at < width; at += 16) __builtin_prefetch(ahead + at);
+      std::copy_n(table + (lookup.rows[i] * width), width, out + (i * width));
+    }
+  });
+}
+
+void AddToRows(const Lookup& lookup, int64_t skipped, const float* terms, float* table) {
+  const int64_t width = lookup.width;
+  const auto add = ActiveRoutines().add;
+  ParallelRanges(lookup.table_rows, width, [&](int64_t begin, int64_t end) {
+    for (int64_t i = 0; i < std::ssize(lookup.rows); ++i) {
+      const int64_t row = lookup.rows[i];
+      if (row < begin || row >= end || row == skipped) continue;
+      add(width, table + (row * width), terms + (i * width), table + (row * width));
+    }
+  });
+}
+
 }  // namespace verbatim::numerics

@@ -1,9 +1,9 @@
 #include "numerics/batch_norm.h"
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
+#include "numerics/batch_norm_order.h"
 #include "numerics/buffer.h"
 #include "numerics/parallel.h"
 #include "numerics/reduce.h"
@@ -11,18 +11,10 @@
 namespace verbatim::numerics {
 namespace {
 
-// Parts of the order of operations.
-constexpr int64_t kShortestLine = 256;
-constexpr int64_t kLinesInBlock = 64;
-constexpr int64_t kRowsInCentre = 16;
-
-// Rows are joined into lines of whole vectors, however few or odd the channels are.
 class Lines {
  public:
   Lines(int64_t rows, int64_t channels)
-      : channels_(channels), size_(rows * channels), length_(std::lcm(channels, kLogicalLanes)) {
-    length_ *= DivideUp(kShortestLine, length_);
-  }
+      : channels_(channels), size_(rows * channels), length_(LineLength(channels)) {}
 
   // A line in which each element has its channel's value.
   template <typename Value>
@@ -76,8 +68,8 @@ class Lines {
 struct Factors {
   Factors(const BatchNorm& norm, const Lines& lines)
       : mean(lines.Spread([&](int64_t c) { return norm.mean[c]; })),
-        scale(lines.Spread([&](int64_t c) { return norm.weight[c] * norm.inverse_deviation[c]; })),
-        shift(lines.Spread([&](int64_t c) { return norm.bias[c] - (mean[c] * scale[c]); })),
+        scale(lines.Spread([&](int64_t c) { return ScaleOf(norm, c); })),
+        shift(lines.Spread([&](int64_t c) { return ShiftOf(norm, c); })),
         row{mean.data(), scale.data(), shift.data(), norm.bounds} {}
 
   std::vector<float> mean;
@@ -95,9 +87,7 @@ void ChannelStatistics(int64_t rows, int64_t channels, const float* x, float* me
   const Routines& routines = ActiveRoutines();
   std::fill_n(mean, channels, 0.0F);
   for (int64_t i = 0; i < kRowsInCentre; ++i) {
-    // An odd step, or the rows would all be the same pixel of different images.
-    const int64_t row = i * ((rows / kRowsInCentre) | 1) % rows;
-    routines.add_scaled(channels, 1.0F / kRowsInCentre, x + (row * channels), mean);
+    routines.add_scaled(channels, 1.0F / kRowsInCentre, x + (CentreRow(i, rows) * channels), mean);
   }
   const std::vector<float> centre = lines.Spread([&](int64_t c) { return mean[c]; });
   lines.Sum(
@@ -105,12 +95,7 @@ void ChannelStatistics(int64_t rows, int64_t channels, const float* x, float* me
         routines.norm_sums(count, x + first, centre.data(), sum, squares);
       },
       mean, variance);
-  const auto count = static_cast<double>(rows);
-  for (int64_t c = 0; c < channels; ++c) {
-    const double shift = mean[c] / count;
-    mean[c] = static_cast<float>(centre[c] + shift);
-    variance[c] = static_cast<float>(std::max((variance[c] / count) - (shift * shift), 0.0));
-  }
+  for (int64_t c = 0; c < channels; ++c) FinishStatistics(rows, centre[c], mean[c], variance[c]);
 }
 
 void Normalize(const BatchNorm& norm, const float* residual, float* y) {
@@ -135,13 +120,10 @@ void NormalizeBackward(const BatchNorm& norm, bool own_statistics, const float* 
       },
       grad_bias, grad_weight);
   routines.times(norm.channels, grad_weight, norm.inverse_deviation, grad_weight);
-  const double share = own_statistics ? -1 / static_cast<double>(norm.rows) : 0;
-  const std::vector<float> stretch = lines.Spread([&](int64_t c) {
-    return static_cast<float>(share * factors.scale[c] * grad_weight[c] *
-                              norm.inverse_deviation[c]);
-  });
-  const std::vector<float> offset = lines.Spread(
-      [&](int64_t c) { return static_cast<float>(share * factors.scale[c] * grad_bias[c]); });
+  const std::vector<float> stretch =
+      lines.Spread([&](int64_t c) { return StretchOf(norm, own_statistics, c, grad_weight[c]); });
+  const std::vector<float> offset =
+      lines.Spread([&](int64_t c) { return OffsetOf(norm, own_statistics, c, grad_bias[c]); });
   lines.ForEach([&](int64_t first, int64_t count) {
     routines.norm_backward(count, factors.row, stretch.data(), offset.data(), grad + first,
                            norm.x + first, grad_x + first);

@@ -23,13 +23,13 @@ TEST_P(Kernel, HasTheSameBitsEverywhere) {
   PoisonNewBuffers(true);
   ASSERT_TRUE(SetIsa("scalar"));
   SetThreads(1);
-  const Floats reference = GetParam().compute();
+  const Floats reference = GetParam().Compute();
   for (const std::string& isa : AvailableIsas()) {
     ASSERT_TRUE(SetIsa(isa));
     for (const int threads : {1, 2, 3, 8}) {
       if (isa == "scalar" && threads != 3) continue;
       SetThreads(threads);
-      const Floats values = GetParam().compute();
+      const Floats values = GetParam().Compute();
       ASSERT_EQ(values.size(), reference.size());
       for (size_t i = 0; i < values.size(); ++i) {
         ASSERT_EQ(BitsOf(values[i]), BitsOf(reference[i]))

@@ -21,13 +21,6 @@ void ForEachGroup(const Recurrence& r, absl::FunctionRef<void(int64_t first, int
   });
 }
 
-// Rows count the examples of all steps.
-LstmCell CellAt(const Recurrence& r, int64_t row, const float* zeros) {
-  float* state = r.states + (row * r.hidden);
-  return {r.gates + (row * 4 * r.hidden), row < r.batch ? zeros : state - (r.batch * r.hidden),
-          state, r.squashed + (row * r.hidden)};
-}
-
 }  // namespace
 
 void Recur(const Recurrence& r, const float* inputs) {
@@ -46,7 +39,7 @@ void Recur(const Recurrence& r, const float* inputs) {
                 .out = r.gates + (start * wide),
                 .out_stride = wide});
       for (int64_t row = start; row < start + count; ++row) {
-        ActiveRoutines().lstm_cell(r.hidden, CellAt(r, row, zeros.data()), inputs + (row * wide),
+        ActiveRoutines().lstm_cell(r.hidden, r.CellAt(row, zeros.data()), inputs + (row * wide),
                                    r.outputs + (row * r.hidden));
       }
     }
@@ -62,7 +55,7 @@ void RecurBackward(const Recurrence& r, const float* grad, float* grad_inputs, f
     for (int64_t start = first + ((r.steps - 1) * r.batch); start >= 0; start -= r.batch) {
       for (int64_t i = 0; i < count; ++i) {
         const int64_t row = start + i;
-        ActiveRoutines().lstm_cell_backward(r.hidden, CellAt(r, row, zeros.data()),
+        ActiveRoutines().lstm_cell_backward(r.hidden, r.CellAt(row, zeros.data()),
                                             grad + (row * r.hidden), &later_grad[i * r.hidden],
                                             &grad_state[i * r.hidden], grad_inputs + (row * wide));
       }
@@ -75,13 +68,7 @@ void RecurBackward(const Recurrence& r, const float* grad, float* grad_inputs, f
                 .out_stride = r.hidden});
     }
   });
-  Multiply({.m = wide,
-            .n = r.hidden,
-            .k = (r.steps - 1) * r.batch,
-            .a = {grad_inputs + (r.batch * wide), 1, wide},
-            .b = {r.outputs, r.hidden, 1},
-            .out = grad_weight,
-            .out_stride = r.hidden});
+  Multiply(r.WeightGradient(grad_inputs, grad_weight));
 }
 
 }  // namespace verbatim::numerics

@@ -8,13 +8,13 @@ namespace verbatim::numerics {
 
 // Strides count floats.
 struct MatrixView {
-  const float* At(int64_t row, int64_t column) const {
+  constexpr const float* At(int64_t row, int64_t column) const {
     return data + (row * row_stride) + (column * column_stride);
   }
-  MatrixView From(int64_t row, int64_t column) const {
+  constexpr MatrixView From(int64_t row, int64_t column) const {
     return {At(row, column), row_stride, column_stride};
   }
-  MatrixView Transposed() const { return {data, column_stride, row_stride}; }
+  constexpr MatrixView Transposed() const { return {data, column_stride, row_stride}; }
 
   const float* data = nullptr;
   int64_t row_stride = 0;
@@ -34,6 +34,21 @@ struct Product {
   int64_t out_stride = 0;
   const float* bias = nullptr;  // n values, or null.
   bool accumulate = false;
+};
+
+// Products of one shape, whose operands lie these strides apart.
+struct ProductBatch {
+  constexpr Product Item(Product first, int64_t index) const {
+    first.a.data += index * a_stride;
+    first.b.data += index * b_stride;
+    first.out += index * out_stride;
+    return first;
+  }
+
+  int64_t count = 1;
+  int64_t a_stride = 0;
+  int64_t b_stride = 0;
+  int64_t out_stride = 0;
 };
 
 inline constexpr int64_t kLongestBlock = 384;

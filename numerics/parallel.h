@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
+#include "numerics/divide_up.h"
 
 namespace verbatim::numerics {
 
@@ -23,8 +24,6 @@ int UsableThreads();
 
 // Makes this thread round to nearest and keep subnormals, whatever a library set before.
 void ResetFloatingPoint();
-
-constexpr int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 }  // namespace verbatim::numerics
 

@@ -8,6 +8,7 @@
 
 #include "absl/numeric/int128.h"
 #include "numerics/elementary.h"
+#include "numerics/isa/inline.h"
 #include "numerics/isa/philox.h"
 #include "numerics/isa/routines.h"
 #include "numerics/parallel.h"
@@ -22,6 +23,8 @@ using philox::Low;
 constexpr uint64_t kFeistelRounds = 8;
 
 uint64_t FirstHalf(const Words& words) { return words[0] | (uint64_t{words[1]} << 32); }
+
+#include "numerics/isa/distributions.inc"
 
 // Values are made a stretch at a time. Loops of a fixed length become vector code.
 constexpr int64_t kStretch = 256;
@@ -68,21 +71,13 @@ double RandomStream::Unit(uint64_t index) const {
 
 void RandomStream::FillUniform(float low, float high, std::span<float> out) const {
   Fill(key_, item_, out, 4, [=](const WordStretch& words, int64_t /*count*/, FloatStretch& values) {
-    for (int i = 0; i < kStretch; ++i) {
-      const auto whole = static_cast<int32_t>(words[i] >> 8);
-      values[i] = low + ((high - low) * (static_cast<float>(whole) * 0x1p-24F));
-    }
+    for (int i = 0; i < kStretch; ++i) values[i] = UniformOf(words[i], low, high);
   });
 }
 
 void RandomStream::FillNormal(double mean, double deviation, std::span<float> out) const {
   Fill(key_, item_, out, 64, [=](const WordStretch& words, int64_t count, FloatStretch& values) {
-    for (int i = 0; i < count; i += 2) {  // Box and Muller's method.
-      const double radius = deviation * std::sqrt(-2 * Log((words[i] + 0.5) * 0x1p-32));
-      const double angle = words[i + 1] * 0x1p-31;
-      values[i] = static_cast<float>(mean + (radius * CosPi(angle)));
-      values[i + 1] = static_cast<float>(mean + (radius * SinPi(angle)));
-    }
+    for (int i = 0; i < count; i += 2) NormalsOf(&words[i], mean, deviation, &values[i]);
   });
 }
 
@@ -91,9 +86,9 @@ void RandomStream::FillBernoulli(double probability, std::span<float> out) const
     std::ranges::fill(out, 1.0F);
     return;
   }
-  const auto threshold = static_cast<uint32_t>(probability * 0x1p32);
+  const auto threshold = ThresholdOf(probability);
   Fill(key_, item_, out, 4, [=](const WordStretch& words, int64_t /*count*/, FloatStretch& values) {
-    for (int i = 0; i < kStretch; ++i) values[i] = words[i] < threshold ? 1.0F : 0.0F;
+    for (int i = 0; i < kStretch; ++i) values[i] = BernoulliOf(words[i], threshold);
   });
 }
 

@@ -49,6 +49,10 @@ class RandomStream {
   // Ones with this probability, else zeros.
   void FillBernoulli(double probability, std::span<float> out) const;
 
+  // Block `index` is Philox of the counter (index, item) under this key.
+  uint64_t key() const { return key_; }
+  uint64_t item() const { return item_; }
+
  private:
   uint64_t key_;
   uint64_t item_;

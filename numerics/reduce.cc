@@ -12,8 +12,6 @@
 namespace verbatim::numerics {
 namespace {
 
-constexpr int64_t kValuesInBlock = 4096;
-
 // `sum(first, count)` sums one block.
 template <typename BlockSum>
 double SumBlocks(int64_t size, BlockSum sum) {
@@ -59,6 +57,10 @@ double SumSquares(std::span<const std::span<const float>> arrays) {
       sums[i] = ActiveRoutines().dot(std::ssize(blocks[i]), blocks[i].data(), blocks[i].data());
     }
   });
+  return JoinSquares(arrays, sums);
+}
+
+double JoinSquares(std::span<const std::span<const float>> arrays, std::span<const float> sums) {
   double total = 0;
   auto next = sums.begin();
   for (const std::span<const float> array : arrays) {

@@ -7,10 +7,14 @@
 
 namespace verbatim::numerics {
 
-// Each block of 4,096 values is summed in 16 lanes; the blocks are added in order, in double.
+inline constexpr int64_t kValuesInBlock = 4096;
+
+// Each block of values is summed in 16 lanes; the blocks are added in order, in double.
 double Sum(std::span<const float> values);
 // The sum of each array's squares; those are added in order.
 double SumSquares(std::span<const std::span<const float>> arrays);
+// The same from `sums`, which has that of each block of each array. It reads no array.
+double JoinSquares(std::span<const std::span<const float>> arrays, std::span<const float> sums);
 // `b` is as long as `a`.
 double Dot(std::span<const float> a, std::span<const float> b);
 

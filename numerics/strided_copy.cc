@@ -8,25 +8,6 @@
 namespace verbatim::numerics {
 namespace {
 
-// Innermost first, with neighbours merged where both layouts allow it. There are at least two.
-std::vector<CopyAxis> Simplify(std::vector<CopyAxis> axes) {
-  std::erase_if(axes, [](const CopyAxis& axis) { return axis.size == 1; });
-  std::ranges::sort(axes, std::less(), &CopyAxis::to_stride);
-  std::vector<CopyAxis> merged;
-  for (const CopyAxis& axis : axes) {
-    if (!merged.empty() && axis.from_stride == merged.back().from_stride * merged.back().size &&
-        axis.to_stride == merged.back().to_stride * merged.back().size) {
-      merged.back().size *= axis.size;
-    } else {
-      merged.push_back(axis);
-    }
-  }
-  if (merged.size() < 2) merged.resize(2, {1, 1, 1});
-  // A loop over a few values costs more than it moves.
-  if (merged[0].size < 8 && merged[1].size > merged[0].size) std::swap(merged[0], merged[1]);
-  return merged;
-}
-
 void CopyRun(const CopyAxis axis, int64_t count, const float* from, float* to) {
   if (axis.from_stride == 1 && axis.to_stride == 1) {
     std::copy_n(from, count, to);
@@ -38,8 +19,26 @@ void CopyRun(const CopyAxis axis, int64_t count, const float* from, float* to) {
 
 }  // namespace
 
+std::vector<CopyAxis> Simplified(std::vector<CopyAxis> axes) {
+  std::erase_if(axes, [](const CopyAxis& axis) { return axis.size == 1; });
+  std::ranges::sort(axes, std::less(), &CopyAxis::to_stride);
+  std::vector<CopyAxis> merged;
+  for (const CopyAxis& axis : axes) {
+    if (!merged.empty() && axis.from_stride == merged.back().from_stride * merged.back().size &&
+        axis.to_stride == merged.back().to_stride * merged.back().size) {
+      merged.back().size *= axis.size;
+    } else {
+      merged.push_back(axis);
+    }
+  }
+  return merged;
+}
+
 void CopyStrided(std::vector<CopyAxis> axes, const float* from, float* to) {
-  axes = Simplify(std::move(axes));
+  axes = Simplified(std::move(axes));
+  if (axes.size() < 2) axes.resize(2, {1, 1, 1});
+  // A loop over a few values costs more than it moves.
+  if (axes[0].size < 8 && axes[1].size > axes[0].size) std::swap(axes[0], axes[1]);
   int64_t total = 1;
   for (const CopyAxis& axis : axes) total *= axis.size;
   ParallelRanges(total, 1, [&](int64_t begin, int64_t end) {

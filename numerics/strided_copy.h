@@ -13,6 +13,9 @@ struct CopyAxis {
   int64_t to_stride;
 };
 
+// Innermost first, with neighbours merged where both layouts allow it.
+std::vector<CopyAxis> Simplified(std::vector<CopyAxis> axes);
+
 // Copies an array of any layout into another, on all threads. They must not overlap.
 void CopyStrided(std::vector<CopyAxis> axes, const float* from, float* to);
 

@@ -7,6 +7,6 @@ files() {
   git ls-files --cached --others --exclude-standard -- "${paths[@]}" | grep -E "$1" || true
 }
 paths=("$@")
-files '\.(cc|h|inc)$' | xargs -r "$lint/clang-format" -i
+files '\.(cc|cu|h|inc)$' | xargs -r "$lint/clang-format" -i
 files '(^|/)(BUILD|WORKSPACE)$|\.bzl$' | xargs -r "$lint/buildifier" -lint=fix
 files '\.py$' | xargs -r "$lint/ruff" format --quiet

@@ -12,7 +12,7 @@ check() {
   git ls-files --cached --others --exclude-standard | grep -E "$1" | xargs "${@:2}" || status=1
 }
 
-check '\.(cc|h|inc)$' "$lint/clang-format" --dry-run -Werror
+check '\.(cc|cu|h|inc)$' "$lint/clang-format" --dry-run -Werror
 check '(^|/)(BUILD|WORKSPACE)$|\.bzl$' "$lint/buildifier" -mode=check -lint=warn
 check '\.sh$|^bazel$|/run$|^bench/workers$|^tools/gpu_check$' "$lint/shellcheck"
 check '\.py$' "$lint/ruff" format --check --quiet

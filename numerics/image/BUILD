@@ -11,6 +11,15 @@ cc_library(
 )
 
 cc_library(
+    name = "operands",
+    hdrs = [
+        "convolution.h",
+        "pooling.h",
+    ],
+    deps = [":window"],
+)
+
+cc_library(
     name = "convolution",
     srcs = [
         "convolution.cc",

@@ -13,12 +13,15 @@ bool SuitsWinograd(const Window& window) {
 
 }  // namespace
 
+bool TakesWinograd(const Convolution& shape) {
+  return !shape.depthwise && SuitsWinograd(shape.windows.rows) &&
+         SuitsWinograd(shape.windows.columns) && shape.in_channels >= kLeastWinogradChannels &&
+         shape.out_channels >= kLeastWinogradChannels;
+}
+
 ConvolutionAlgorithm AlgorithmFor(const Convolution& shape) {
   if (shape.depthwise) return DepthwiseConvolution();
-  const bool winograd = SuitsWinograd(shape.windows.rows) && SuitsWinograd(shape.windows.columns) &&
-                        shape.in_channels >= kLeastWinogradChannels &&
-                        shape.out_channels >= kLeastWinogradChannels;
-  return winograd ? WinogradConvolution() : PatchConvolution();
+  return TakesWinograd(shape) ? WinogradConvolution() : PatchConvolution();
 }
 
 }  // namespace verbatim::numerics

@@ -3,6 +3,7 @@
 #ifndef VERBATIM_NUMERICS_IMAGE_CONVOLUTION_H_
 #define VERBATIM_NUMERICS_IMAGE_CONVOLUTION_H_
 
+#include <algorithm>
 #include <cstdint>
 
 #include "numerics/image/window.h"
@@ -18,6 +19,23 @@ struct Convolution {
   // Each channel has a filter of its own: the weights are [channel, 1, row, column].
   bool depthwise = false;
 };
+
+// Parts of the order of operations of the weight's gradient: how long a chain is in a depthwise
+// convolution, in Winograd's, and in one by patches, which multiplies that many pixels at once.
+inline constexpr int64_t kBandPixels = 64;
+inline constexpr int64_t kSlabTiles = 128;
+inline constexpr int64_t kChunkPixels = 384;
+constexpr int64_t SlabsOfChunks(int64_t chunks) { return std::min<int64_t>(64, (chunks + 3) / 4); }
+
+inline constexpr int64_t kWinogradPoints = 36;
+
+// Then the image is its own matrix of patches.
+constexpr bool IsPointwise(const Windows& windows) {
+  const auto plain = [](const Window& w) { return w.taps == 1 && w.stride == 1 && w.padding == 0; };
+  return plain(windows.rows) && plain(windows.columns);
+}
+
+bool TakesWinograd(const Convolution& shape);
 
 struct ConvolutionAlgorithm {
   // `bias` may be null.

@@ -13,9 +13,6 @@
 namespace verbatim::numerics {
 namespace {
 
-// Part of the order of operations: a chain of the weight's gradient runs over this many pixels.
-constexpr int64_t kBandPixels = 64;
-
 // One product of the convolution, within an image.
 struct Term {
   int64_t output;

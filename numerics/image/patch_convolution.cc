@@ -16,11 +16,6 @@
 namespace verbatim::numerics {
 namespace {
 
-// The pixels that are multiplied at once, so that their patches stay in the cache. For the weight's
-// gradient both numbers are part of the order of operations.
-constexpr int64_t kChunkPixels = 384;
-constexpr int64_t kMostSlabs = 64;
-
 // With few channels a run is a few floats, and a call would cost more than they do.
 inline void CopyRun(const float* from, int64_t count, float* to) {
   if (count > 16) {
@@ -47,13 +42,7 @@ class Patches {
 
   int64_t pixels() const { return pixels_; }
   int64_t length() const { return length_; }
-  // Then the image is its own matrix of patches.
-  bool pointwise() const {
-    const auto plain = [](const Window& w) {
-      return w.taps == 1 && w.stride == 1 && w.padding == 0;
-    };
-    return plain(windows_.rows) && plain(windows_.columns);
-  }
+  bool pointwise() const { return IsPointwise(windows_); }
 
   FloatBuffer Scratch() const { return AllocateFloats(pointwise() ? 0 : kChunkPixels * length_); }
 
@@ -209,7 +198,7 @@ void WeightGradient(const Convolution& shape, const float* grad, const float* x,
   const int64_t out = shape.out_channels;
   const int64_t length = patches.length();
   const int64_t chunks = DivideUp(patches.pixels(), kChunkPixels);
-  const int64_t slabs = std::min(kMostSlabs, DivideUp(chunks, 4));
+  const int64_t slabs = SlabsOfChunks(chunks);
   const FloatBuffer sums = AllocateFloats(length * out);
   // Either way round gives the same bits. Whole vectors should lie along the rows of the result.
   const bool out_last = out % kLogicalLanes == 0 || (length % kLogicalLanes != 0 && out > length);

@@ -29,7 +29,7 @@ void Average(const Averages& a, bool backward, const float* from, float* to) {
     int64_t output = image * out_size;
     for (const Stretch& rows : a.rows) {
       for (const Stretch& columns : a.columns) {
-        const float share = 1 / static_cast<float>(rows.count * columns.count);
+        const float share = ShareOf(rows, columns);
         for (int64_t y = rows.begin; y < rows.end; ++y) {
           for (int64_t x = columns.begin; x < columns.end; ++x) {
             const int64_t input = (image * in_size) + (((y * a.width) + x) * a.channels);

@@ -23,6 +23,10 @@ struct Stretch {
   int64_t count;
 };
 
+constexpr float ShareOf(const Stretch& rows, const Stretch& columns) {
+  return 1 / static_cast<float>(rows.count * columns.count);
+}
+
 struct Averages {
   int64_t batch;
   int64_t height;

@@ -8,13 +8,13 @@ namespace verbatim::numerics {
 
 // Along one dimension.
 struct Window {
-  int64_t Outputs() const { return ((inputs + (2 * padding) - Span()) / stride) + 1; }
-  int64_t Span() const { return (dilation * (taps - 1)) + 1; }
+  constexpr int64_t Outputs() const { return ((inputs + (2 * padding) - Span()) / stride) + 1; }
+  constexpr int64_t Span() const { return (dilation * (taps - 1)) + 1; }
   // The input that this tap of this output reads. It may lie in the padding.
-  int64_t InputOf(int64_t output, int64_t tap) const {
+  constexpr int64_t InputOf(int64_t output, int64_t tap) const {
     return (output * stride) - padding + (tap * dilation);
   }
-  bool Holds(int64_t input) const { return input >= 0 && input < inputs; }
+  constexpr bool Holds(int64_t input) const { return input >= 0 && input < inputs; }
 
   int64_t inputs = 0;
   int64_t taps = 1;
@@ -25,13 +25,13 @@ struct Window {
 
 // Pixels and taps are numbered row by row.
 struct Windows {
-  int64_t InputPixels() const { return rows.inputs * columns.inputs; }
-  int64_t OutputPixels() const { return rows.Outputs() * columns.Outputs(); }
-  int64_t Taps() const { return rows.taps * columns.taps; }
+  constexpr int64_t InputPixels() const { return rows.inputs * columns.inputs; }
+  constexpr int64_t OutputPixels() const { return rows.Outputs() * columns.Outputs(); }
+  constexpr int64_t Taps() const { return rows.taps * columns.taps; }
 
   // Calls `visit(tap, input_pixel)` for those taps of an output pixel that lie within the image.
   template <typename Visit>
-  void ForEachTap(int64_t output_row, int64_t output_column, Visit visit) const {
+  constexpr void ForEachTap(int64_t output_row, int64_t output_column, Visit visit) const {
     for (int64_t i = 0; i < rows.taps; ++i) {
       const int64_t y = rows.InputOf(output_row, i);
       if (!rows.Holds(y)) continue;

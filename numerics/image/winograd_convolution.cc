@@ -12,9 +12,6 @@
 namespace verbatim::numerics {
 namespace {
 
-// Part of the order of operations: a chain of the weight's gradient runs over this many tiles.
-constexpr int64_t kSlabTiles = 128;
-
 Run PartOf(int64_t total, int64_t size, int64_t index) {
   return {index * size, std::min(size, total - (index * size))};
 }

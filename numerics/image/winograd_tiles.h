@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "numerics/buffer.h"
+#include "numerics/image/convolution.h"
 #include "numerics/image/window.h"
 #include "numerics/matrix.h"
 
 namespace verbatim::numerics {
 
-inline constexpr int64_t kWinogradPoints = 36;
 // Output channels are worked on in panels of this many, which stay in the cache.
 inline constexpr int64_t kPanelChannels = 32;
 

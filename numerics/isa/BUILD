@@ -10,7 +10,46 @@ cc_library(
     hdrs = ["routines.h"],
     # So that tuning a loop compiles nothing else again.
     implementation_deps = [":tables"],
-    deps = ["//numerics:matrix"],
+    deps = [
+        "//numerics:mapping",
+        "//numerics:matrix",
+    ],
+)
+
+cc_library(
+    name = "inline",
+    hdrs = ["inline.h"],
+)
+
+cc_library(
+    name = "distributions",
+    textual_hdrs = ["distributions.inc"],
+    deps = [":inline"],
+)
+
+# Those that a GPU shares.
+cc_library(
+    name = "formulas",
+    textual_hdrs = [
+        "batch_norm.inc",
+        "formulas.inc",
+        "lstm.inc",
+        "map.inc",
+        "one_float.inc",
+        "optimizers.inc",
+        "rows.inc",
+        "winograd.inc",
+    ],
+    deps = [":distributions"],
+)
+
+cc_library(
+    name = "routines_api",
+    hdrs = ["routines.h"],
+    deps = [
+        "//numerics:mapping",
+        "//numerics:matrix",
+    ],
 )
 
 cc_library(
@@ -29,9 +68,11 @@ cc_library(
     textual_hdrs = glob(["*.inc"]) + ["vector.cc"],
     visibility = ["//visibility:private"],
     deps = [
+        ":inline",
         ":philox",
         "//numerics:buffer",
         "//numerics:elementary",
+        "//numerics:mapping",
         "//numerics:matrix",
         "//numerics:runtime_api",
         "//third_party:highway",

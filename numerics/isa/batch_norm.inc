@@ -1,6 +1,7 @@
-// One row's part in a batch norm; part of formulas.inc.
+// One row's part in a batch norm. It follows formulas.inc.
 
-inline void NormSums(int64_t n, const float* x, const float* centre, float* sum, float* squares) {
+VERBATIM_INLINE void NormSums(int64_t n, const float* x, const float* centre, float* sum,
+                              float* squares) {
   ForEach(n, [=](auto at) {
     const V centred = Sub(at.Load(x), at.Load(centre));
     at.Store(Add(at.Load(sum), centred), sum);
@@ -9,20 +10,20 @@ inline void NormSums(int64_t n, const float* x, const float* centre, float* sum,
 }
 
 template <typename At>
-inline V Affine(At at, const NormRow& row, V x) {
+VERBATIM_INLINE V Affine(At at, const NormRow& row, V x) {
   return MulAdd(x, at.Load(row.scale), at.Load(row.shift));
 }
 
-inline void Norm(int64_t n, const NormRow& factors, const float* x, const float* residual,
-                 float* out) {
+VERBATIM_INLINE void Norm(int64_t n, const NormRow& factors, const float* x, const float* residual,
+                          float* out) {
   ForEach(n, [=, row = factors](auto at) {
     const V y = Affine(at, row, at.Load(x));
     at.Store(Clamped(residual == nullptr ? y : Add(y, at.Load(residual)), row.bounds), out);
   });
 }
 
-inline void NormGradientSums(int64_t n, const NormRow& factors, const float* grad, const float* x,
-                             float* sum, float* products) {
+VERBATIM_INLINE void NormGradientSums(int64_t n, const NormRow& factors, const float* grad,
+                                      const float* x, float* sum, float* products) {
   ForEach(n, [=, row = factors](auto at) {
     const V value = at.Load(x);
     const V g = BehindClamp(at.Load(grad), Affine(at, row, value), row.bounds);
@@ -31,8 +32,9 @@ inline void NormGradientSums(int64_t n, const NormRow& factors, const float* gra
   });
 }
 
-inline void NormBackward(int64_t n, const NormRow& factors, const float* stretch,
-                         const float* offset, const float* grad, const float* x, float* out) {
+VERBATIM_INLINE void NormBackward(int64_t n, const NormRow& factors, const float* stretch,
+                                  const float* offset, const float* grad, const float* x,
+                                  float* out) {
   ForEach(n, [=, row = factors](auto at) {
     const V value = at.Load(x);
     const V g = BehindClamp(at.Load(grad), Affine(at, row, value), row.bounds);

@@ -1,6 +1,7 @@
-// One example's step of an LSTM; part of formulas.inc.
+// One example's step of an LSTM. It follows formulas.inc.
 
-inline void LstmStep(int64_t n, const LstmCell& pointers, const float* inputs, float* out) {
+VERBATIM_INLINE void LstmStep(int64_t n, const LstmCell& pointers, const float* inputs,
+                              float* out) {
   const LstmCell cell = pointers;
   float* const gates = cell.gates;
   AddArrays(4 * n, inputs, gates, gates);
@@ -17,10 +18,11 @@ inline void LstmStep(int64_t n, const LstmCell& pointers, const float* inputs, f
 
 // A gradient fades as it goes back in time. Below 2^-80 it becomes zero, so that it is never slowed
 // by subnormals.
-inline V Unfaded(V x) { return IfThenElse(Lt(Abs(x), Splat(0x1p-80F)), Splat(0), x); }
+VERBATIM_INLINE V Unfaded(V x) { return IfThenElse(Lt(Abs(x), Splat(0x1p-80F)), Splat(0), x); }
 
-inline void LstmStepBackward(int64_t n, const LstmCell& pointers, const float* grad,
-                             const float* later_grad, float* grad_state, float* grad_gates) {
+VERBATIM_INLINE void LstmStepBackward(int64_t n, const LstmCell& pointers, const float* grad,
+                                      const float* later_grad, float* grad_state,
+                                      float* grad_gates) {
   ForEach(n, [=, cell = pointers](auto at) {
     const auto through_sigmoid = [](V g, V y) { return Mul(Mul(g, Sub(Splat(1), y)), y); };
     const auto through_tanh = [](V g, V y) { return Mul(g, Sub(Splat(1), Mul(y, y))); };

@@ -1,20 +1,22 @@
-// The optimisers' updates; part of formulas.inc.
+// The optimisers' updates. They follow formulas.inc.
 //
 // Running means without a gradient decay for ever. They are cut off before they become subnormal,
 // which would slow some processors a hundredfold.
 
-inline V ZeroIfBelow(float limit, V x) { return IfThenElse(Lt(Abs(x), Splat(limit)), Splat(0), x); }
+VERBATIM_INLINE V ZeroIfBelow(float limit, V x) {
+  return IfThenElse(Lt(Abs(x), Splat(limit)), Splat(0), x);
+}
 
-inline V GradientOf(GradientFactors f, V grad, V weight) {
+VERBATIM_INLINE V GradientOf(GradientFactors f, V grad, V weight) {
   return ZeroIfBelow(0x1p-56F, MulAdd(weight, Splat(f.decay), Mul(grad, Splat(f.scale))));
 }
 
-inline V MeanSquare(V old, float keep, V x, float take) {
+VERBATIM_INLINE V MeanSquare(V old, float keep, V x, float take) {
   return ZeroIfBelow(0x1p-124F, MulAdd(Mul(x, Splat(take)), x, Mul(old, Splat(keep))));
 }
 
-inline void Adam(int64_t n, const AdamFactors& factors, const float* grad, float* weight,
-                 float* mean, float* square) {
+VERBATIM_INLINE void Adam(int64_t n, const AdamFactors& factors, const float* grad, float* weight,
+                          float* mean, float* square) {
   ForEach(n, [=, f = factors](auto at) {
     const V g = GradientOf(f.gradient, at.Load(grad), at.Load(weight));
     V m = at.Load(mean);
@@ -28,8 +30,8 @@ inline void Adam(int64_t n, const AdamFactors& factors, const float* grad, float
   });
 }
 
-inline void Adadelta(int64_t n, const AdadeltaFactors& factors, const float* grad, float* weight,
-                     float* square, float* update_square) {
+VERBATIM_INLINE void Adadelta(int64_t n, const AdadeltaFactors& factors, const float* grad,
+                              float* weight, float* square, float* update_square) {
   ForEach(n, [=, f = factors](auto at) {
     const V g = GradientOf(f.gradient, at.Load(grad), at.Load(weight));
     const V v = MeanSquare(at.Load(square), f.rho, g, f.one_minus_rho);
@@ -42,8 +44,8 @@ inline void Adadelta(int64_t n, const AdadeltaFactors& factors, const float* gra
   });
 }
 
-inline void Sgd(int64_t n, const SgdFactors& factors, const float* grad, float* weight,
-                float* velocity) {
+VERBATIM_INLINE void Sgd(int64_t n, const SgdFactors& factors, const float* grad, float* weight,
+                         float* velocity) {
   ForEach(n, [=, f = factors](auto at) {
     const V g = GradientOf(f.gradient, at.Load(grad), at.Load(weight));
     const V v = ZeroIfBelow(0x1p-100F, MulAdd(at.Load(velocity), Splat(f.momentum), g));

@@ -15,15 +15,18 @@ constexpr uint32_t Low(uint64_t value) { return static_cast<uint32_t>(value); }
 constexpr uint32_t High(uint64_t value) { return static_cast<uint32_t>(value >> 32); }
 
 constexpr std::array<uint32_t, 4> Block(std::array<uint32_t, 4> counter, uint64_t key) {
+  // Copies, since a GPU cannot read the host's arrays.
+  constexpr std::array<uint32_t, 2> multipliers = kMultipliers;
+  constexpr std::array<uint32_t, 2> key_steps = kKeySteps;
   uint32_t key_low = Low(key);
   uint32_t key_high = High(key);
   for (int round = 0; round < kRounds; ++round) {
-    const uint64_t first = uint64_t{kMultipliers[0]} * counter[0];
-    const uint64_t second = uint64_t{kMultipliers[1]} * counter[2];
+    const uint64_t first = uint64_t{multipliers[0]} * counter[0];
+    const uint64_t second = uint64_t{multipliers[1]} * counter[2];
     counter = {High(second) ^ counter[1] ^ key_low, Low(second),
                High(first) ^ counter[3] ^ key_high, Low(first)};
-    key_low += kKeySteps[0];
-    key_high += kKeySteps[1];
+    key_low += key_steps[0];
+    key_high += key_steps[1];
   }
   return counter;
 }

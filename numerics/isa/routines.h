@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "numerics/mapping.h"
 #include "numerics/matrix.h"
 
 namespace verbatim::numerics {
@@ -108,26 +109,16 @@ struct Routines {
   // Needs k > 0 and n <= kPanelColumns.
   void (*multiply)(const Product& product);
 
+  void (*map)(const Mapping& mapping);
+  void (*map_row)(const RowMapping& mapping, int64_t row);
+
+  // Those of the formulas that other kernels call on short runs.
   void (*add)(int64_t n, const float* a, const float* b, float* out);
   void (*subtract)(int64_t n, const float* a, const float* b, float* out);
   void (*times)(int64_t n, const float* a, const float* b, float* out);
   void (*scale)(int64_t n, float factor, const float* x, float* out);
-  void (*divide)(int64_t n, float divisor, const float* x, float* out);
   // out += factor x, fused.
   void (*add_scaled)(int64_t n, float factor, const float* x, float* out);
-  void (*clamp)(int64_t n, Bounds bounds, const float* x, float* out);
-  void (*clamp_backward)(int64_t n, Bounds bounds, const float* grad, const float* x, float* out);
-  void (*relu)(int64_t n, const float* x, float* out);
-  void (*relu_backward)(int64_t n, const float* grad, const float* x, float* out);
-  void (*root)(int64_t n, const float* x, float* out);
-  void (*exp)(int64_t n, const float* x, float* out);
-  void (*tanh)(int64_t n, const float* x, float* out);
-  void (*silu)(int64_t n, const float* x, float* out);
-  void (*silu_backward)(int64_t n, const float* grad, const float* x, float* out);
-  void (*sigmoid)(int64_t n, const float* x, float* out);
-  void (*sigmoid_backward)(int64_t n, const float* grad, const float* y, float* out);
-  void (*gelu)(int64_t n, const float* x, float* out);
-  void (*gelu_backward)(int64_t n, const float* grad, const float* x, float* out);
   void (*adam)(int64_t n, const AdamFactors& factors, const float* grad, float* weight, float* mean,
                float* square);
   void (*adadelta)(int64_t n, const AdadeltaFactors& factors, const float* grad, float* weight,
@@ -140,8 +131,6 @@ struct Routines {
   // Of scale x. A row of nothing but -infinity gives NaN.
   void (*softmax)(int64_t n, float scale, const float* x, float* out);
   void (*softmax_backward)(int64_t n, float scale, const float* grad, const float* y, float* out);
-  void (*log_softmax)(int64_t n, const float* x, float* out);
-  void (*log_softmax_backward)(int64_t n, const float* grad, const float* y, float* out);
   Moments (*layer_norm)(int64_t n, float epsilon, const float* x, const float* weight,
                         const float* bias, float* out);
   // Adds this row's terms to `grad_weight`.

@@ -5,9 +5,11 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <string_view>
 
 #include "numerics/elementary.h"
+#include "numerics/isa/inline.h"
 #include "numerics/isa/philox.h"
 #include "numerics/isa/routines.h"
 
@@ -16,26 +18,7 @@ namespace {
 
 constexpr std::string_view kIsa = "scalar";
 
-constexpr int64_t kWidth = 1;
-using V = float;
-V Splat(float x) { return x; }
-V Add(V a, V b) { return a + b; }
-V Sub(V a, V b) { return a - b; }
-V Mul(V a, V b) { return a * b; }
-V Div(V a, V b) { return a / b; }
-V MulAdd(V a, V b, V c) { return std::fma(a, b, c); }
-V Sqrt(V x) { return std::sqrt(x); }
-V Abs(V x) { return std::fabs(x); }
-bool Lt(V a, V b) { return a < b; }
-bool Le(V a, V b) { return a <= b; }
-V IfThenElse(bool condition, V yes, V no) { return condition ? yes : no; }
-V LowBitsAsExponent(V x) { return std::bit_cast<float>(std::bit_cast<uint32_t>(x) << 23); }
-
-struct WholeVector {
-  V Load(const float* array) const { return array[index]; }
-  void Store(V value, float* array) const { array[index] = value; }
-  int64_t index;
-};
+#include "numerics/isa/one_float.inc"
 
 template <typename Body>
 void ForEach(int64_t n, Body body) {
@@ -71,7 +54,7 @@ void Multiply(const Product& p) {
 
 constexpr auto PhiloxBlocks = philox::Blocks;
 
-#include "numerics/isa/formulas.inc"
+#include "numerics/isa/table.inc"
 
 }  // namespace
 

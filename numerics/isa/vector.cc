@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -11,6 +12,7 @@
 
 #include "numerics/buffer.h"
 #include "numerics/elementary.h"
+#include "numerics/isa/inline.h"
 #include "numerics/isa/philox.h"
 #include "numerics/isa/routines.h"
 
@@ -120,7 +122,7 @@ HWY_INLINE HWY_FLATTEN std::array<float, kLogicalLanes> Fold(int64_t n, float in
 #include "numerics/isa/vector_multiply.inc"
 #include "numerics/isa/vector_philox.inc"
 // After those, which it lists.
-#include "numerics/isa/formulas.inc"
+#include "numerics/isa/table.inc"
 
 }  // namespace
 }  // namespace verbatim::numerics::HWY_NAMESPACE

@@ -12,6 +12,7 @@ cc_library(
         "op_call.h",
         "portable_scope.h",
     ],
+    implementation_deps = [":placement"],
     deps = [
         "//numerics:buffer",
         "//numerics:parallel",
@@ -35,12 +36,40 @@ cc_library(
     name = "layout",
     srcs = ["layout.cc"],
     hdrs = ["layout.h"],
+    implementation_deps = ["//numerics/cuda:gpu_kernels"],
     deps = [
         ":dispatch",
-        "//numerics:parallel",
-        "//numerics:strided_copy",
+        "//numerics:kernels",
+    ],
+)
+
+cc_library(
+    name = "placement",
+    srcs = ["placement.cc"],
+    hdrs = ["placement.h"],
+    deps = [
+        ":map_tensors",
         "//third_party:abseil",
     ],
+)
+
+cc_library(
+    name = "gpu_device",
+    srcs = [
+        "gpu_device.cc",
+        "gpu_exact_ops.cc",
+        "gpu_exact_ops.h",
+    ],
+    hdrs = ["gpu_device.h"],
+    implementation_deps = [
+        ":layout",
+        ":placement",
+        ":portable_ops",
+        "//numerics/cuda:check",
+        "//numerics/cuda:exact",
+        "//numerics/cuda:gpu",
+    ],
+    deps = ["//third_party:libtorch"],
 )
 
 # The scope with all of Verbatim's kernels.
@@ -64,19 +93,14 @@ cc_library(
         "random_ops.cc",
         "sum_ops.cc",
     ],
-    hdrs = ["fused_batch_norm.h"],
+    hdrs = [
+        "fused_batch_norm.h",
+        "fused_linear.h",
+    ],
     implementation_deps = [
         ":layout",
-        "//numerics:attention",
-        "//numerics:bags",
-        "//numerics:elementary",
-        "//numerics:layer_norm",
-        "//numerics:matmul",
+        ":placement",
         "//numerics:parallel",
-        "//numerics:reduce",
-        "//numerics/image:convolution",
-        "//numerics/image:pooling",
-        "//numerics/isa:routines",
     ],
     deps = [
         ":dispatch",
@@ -93,7 +117,6 @@ cc_library(
     deps = [
         ":dispatch",
         ":layout",
-        "//numerics:lstm",
     ],
 )
 
@@ -101,7 +124,10 @@ cc_library(
     name = "device",
     srcs = ["device.cc"],
     hdrs = ["device.h"],
-    deps = ["//third_party:libtorch"],
+    deps = [
+        "//numerics/cuda:gpu",
+        "//third_party:libtorch",
+    ],
 )
 
 cc_library(
@@ -153,6 +179,7 @@ cc_test(
     srcs = [
         "backward_test.cc",
         "common_ops_test.cc",
+        "gpu_ops_test.cc",
         "image_ops_test.cc",
         "op_check.h",
         "portable_ops_test.cc",
@@ -162,9 +189,12 @@ cc_test(
         ":backward",
         ":dispatch",
         ":fused_lstm",
+        ":gpu_device",
+        ":placement",
         ":portable_ops",
         "//numerics:buffer",
         "//numerics:runtime",
+        "//numerics/cuda/testing:fake_driver",
         "//numerics/isa:routines",
         "//third_party:gtest",
     ],

@@ -85,6 +85,13 @@ variable_list Evaluate(Node& node, variable_list grads) {
   if (Adopt(node, grads)) return {};
   node.will_release_variables();
   variable_list results = node(std::move(grads));
+  // An op on the GPU may have had inputs on the host.
+  for (size_t i = 0; i < results.size() && i < node.num_outputs(); ++i) {
+    const Edge& edge = node.next_edge(i);
+    if (!results[i].defined() || !edge.is_valid()) continue;
+    const c10::Device device = edge.function->input_metadata(edge.input_nr).device();
+    if (results[i].device() != device) results[i] = results[i].to(device);
+  }
   // This also sums over what the forward pass broadcast.
   torch::autograd::validate_outputs(node.next_edges(), results, [&](const std::string& problem) {
     return node.name() + " returned an " + problem;

@@ -1,12 +1,12 @@
 // Embedding bags, which with weights are also the product of a sparse matrix with a dense one.
 #include <ATen/ops/embedding_backward.h>
+#include <ATen/ops/empty.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <vector>
 
-#include "numerics/bags.h"
 #include "numerics/torch/indices.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
@@ -36,8 +36,8 @@ class BagArguments {
             table_rows_, width};
   }
 
-  at::Tensor Sizes(const at::Tensor& like) const {
-    at::Tensor sizes = like.new_empty({std::ssize(starts_) - 1}, at::kLong);
+  at::Tensor Sizes() const {
+    at::Tensor sizes = at::empty({std::ssize(starts_) - 1}, at::kLong);
     std::transform(starts_.begin() + 1, starts_.end(), starts_.begin(), sizes.data_ptr<int64_t>(),
                    std::minus());
     return sizes;
@@ -57,8 +57,8 @@ void EmbeddingBag(OpCall& call) {
   TORCH_CHECK(table.dim() == 2 && bags >= 0, "bags need a matrix and offsets");
   const BagArguments arguments(call, bags, table.size(0), 6);
   const at::Tensor out = table.new_empty({bags, table.size(1)});
-  SumBags(arguments.Get(table.size(1)), Data(table), Data(out));
-  const at::Tensor sizes = arguments.Sizes(table);
+  KernelsFor(out).SumBags(arguments.Get(table.size(1)), Data(table), Data(out));
+  const at::Tensor sizes = arguments.Sizes().to(table.device());
   if (call.Int(4) == kMeanOfBag) out.div_(sizes.clamp_min(1).unsqueeze(1));
   call.Return({out, sizes.new_empty({0}), sizes, sizes.new_empty({0})});
 }
@@ -76,13 +76,13 @@ void EmbeddingBagBackward(OpCall& call) {
   }
   grad = Contiguous(grad);
   const at::Tensor sums = grad.new_empty({call.Int(6), grad.size(1)});
-  SumBagsBackward(BagArguments(call, grad.size(0), call.Int(6), 10).Get(grad.size(1)), Data(grad),
-                  Data(sums));
+  KernelsFor(sums).SumBagsBackward(
+      BagArguments(call, grad.size(0), call.Int(6), 10).Get(grad.size(1)), Data(grad), Data(sums));
   call.Return({sums});
 }
 
 // The stock ops that these call round once.
-const bool kRegistered = RegisterPortableOps({
+const bool kRegistered = RegisterOpsForAnyDevice({
     {"_embedding_bag", EmbeddingBag},
     {"_embedding_bag_backward", EmbeddingBagBackward},
     {"_embedding_bag_forward_only", EmbeddingBag},

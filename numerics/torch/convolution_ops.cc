@@ -1,15 +1,9 @@
 // Convolutions in one or two dimensions: plain, grouped, depthwise and transposed.
-#include <ATen/ops/cat.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <vector>
 
-#include "numerics/image/convolution.h"
-#include "numerics/isa/routines.h"
-#include "numerics/parallel.h"
-#include "numerics/reduce.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 
@@ -64,7 +58,7 @@ class Layer {
                                 std::numeric_limits<int32_t>::max()) {
       call.Refuse("of an image with over 2^31 values");
     }
-    algorithm_ = AlgorithmFor(shape_);
+    algorithm_ = KernelsFor(weight).AlgorithmFor(shape_);
   }
 
   bool transposed() const { return transposed_; }
@@ -110,7 +104,13 @@ class Layer {
       parts.push_back(weight_.new_empty(shape));
       fill(group, Data(parts.back()));
     }
-    return groups_ == 1 ? parts[0] : at::cat(parts, -1);
+    if (groups_ == 1) return parts[0];
+    shape.back() *= groups_;
+    const at::Tensor all = weight_.new_empty(shape);
+    for (int64_t group = 0; group < groups_; ++group) {
+      CopyInto(all.narrow(-1, group * channels, channels), parts[group]);
+    }
+    return all;
   }
 
   at::Tensor weight_;
@@ -121,16 +121,6 @@ class Layer {
   std::vector<int64_t> wide_;  // The shapes without the channels.
   std::vector<int64_t> narrow_;
 };
-
-void AddToPixels(const float* bias, const at::Tensor& pixels) {
-  const int64_t channels = pixels.size(-1);
-  float* values = Data(pixels);
-  ParallelRanges(pixels.numel() / channels, channels, [&](int64_t begin, int64_t end) {
-    const auto add = ActiveRoutines().add;
-    for (int64_t i = begin * channels; i < end * channels; i += channels)
-      add(channels, values + i, bias, values + i);
-  });
-}
 
 void Convolve(OpCall& call) {
   const at::Tensor& input = call.Floats(0);
@@ -143,7 +133,7 @@ void Convolve(OpCall& call) {
   const float* bias = call.Has(2) ? Data(bias_tensor) : nullptr;
   const at::Tensor x = ChannelsLast(input);
   const at::Tensor y = layer.transposed() ? layer.Widen(x) : layer.Narrow(x, bias);
-  if (layer.transposed() && bias != nullptr) AddToPixels(bias, y);
+  if (layer.transposed() && bias != nullptr) y.add_(bias_tensor.view(-1));
   call.Return({ChannelsFirst(y, input)});
 }
 
@@ -157,7 +147,8 @@ void ConvolveBackward(OpCall& call) {
   at::Tensor grad_bias;
   if (wanted[2]) {
     grad_bias = grad.new_empty({grad.size(-1)});
-    SumColumns(grad.numel() / grad.size(-1), grad.size(-1), Data(grad), Data(grad_bias));
+    KernelsFor(grad).SumColumns(1, grad.numel() / grad.size(-1), grad.size(-1), Data(grad),
+                                Data(grad_bias));
   }
   if (wanted[1]) {
     const at::Tensor x = ChannelsLast(input);
@@ -171,7 +162,7 @@ void ConvolveBackward(OpCall& call) {
   call.Return({grad_input, grad_weight, grad_bias});
 }
 
-const bool kRegistered = RegisterPortableOps({
+const bool kRegistered = RegisterOpsForAnyDevice({
     {"convolution", Convolve},
     {"convolution_backward", ConvolveBackward},
 });

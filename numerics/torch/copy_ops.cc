@@ -66,7 +66,7 @@ void Join(OpCall& call) {
   }
   shape[dim] = total;
   const at::Tensor out =
-      at::empty(shape, at::kFloat,
+      at::empty(shape, parts[0].options(),
                 channels_last ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
   int64_t first = 0;
   for (const at::Tensor& part : parts) {
@@ -76,7 +76,7 @@ void Join(OpCall& call) {
   call.Return({out});
 }
 
-const bool kRegistered = RegisterPortableOps({
+const bool kRegistered = RegisterOpsForAnyDevice({
     {"_to_copy", ToCopy},
     {"cat", Join<false>},
     {"clone", Clone},

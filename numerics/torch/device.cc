@@ -19,7 +19,7 @@ void Synchronize(const std::string& device) {
   if (!place.is_cpu()) c10::impl::VirtualGuardImpl(place.type()).synchronizeDevice(place.index());
 }
 
-DeviceMemory ReadAndResetMemory(const std::string& device) {
+cuda::GpuMemory ReadAndResetMemory(const std::string& device) {
   const c10::Device place(device);
   c10::DeviceAllocator& allocator = *c10::getDeviceAllocator(place.type());
   const auto all_sizes = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);

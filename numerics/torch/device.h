@@ -3,8 +3,9 @@
 #ifndef VERBATIM_NUMERICS_TORCH_DEVICE_H_
 #define VERBATIM_NUMERICS_TORCH_DEVICE_H_
 
-#include <cstdint>
 #include <string>
+
+#include "numerics/cuda/gpu.h"
 
 namespace verbatim::numerics {
 
@@ -20,14 +21,9 @@ std::string StockKernels();
 // Waits for all that `device` was given to do. It throws if some of that failed.
 void Synchronize(const std::string& device);
 
-// Of the tensors on a device.
-struct DeviceMemory {
-  int64_t bytes = 0;
-  int64_t peak_bytes = 0;
-};
-
-// Reads, and starts the peak anew. `device` is not the CPU, and has held a tensor.
-DeviceMemory ReadAndResetMemory(const std::string& device);
+// Of the tensors on a device. It starts the peak anew. `device` is not the CPU, and has held a
+// tensor.
+cuda::GpuMemory ReadAndResetMemory(const std::string& device);
 
 }  // namespace verbatim::numerics
 

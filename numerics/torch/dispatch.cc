@@ -3,6 +3,7 @@
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/core/AutogradState.h>
 #include <c10/core/CPUAllocator.h>
 #include <torch/library.h>
 
@@ -17,6 +18,7 @@
 #include "numerics/buffer.h"
 #include "numerics/parallel.h"
 #include "numerics/torch/op_call.h"
+#include "numerics/torch/placement.h"
 #include "numerics/torch/portable_scope.h"
 
 namespace verbatim::numerics {
@@ -28,15 +30,22 @@ constexpr c10::DispatchKeySet kBelowKey(c10::DispatchKeySet::FULL_AFTER, kKey);
 
 thread_local PortableScope* current_scope = nullptr;
 
+enum class Kind : uint8_t { kHostKernel, kKernel, kDefinition };
+
 struct Entry {
   PortableOp op;
-  bool is_definition = false;
+  Kind kind;
   bool copies_back = false;
 };
 
 std::vector<Entry>& Registered() {
   static auto* entries = new std::vector<Entry>;
   return *entries;
+}
+
+bool Register(std::initializer_list<PortableOp> ops, Kind kind) {
+  for (const PortableOp& op : ops) Registered().push_back({op, kind});
+  return true;
 }
 
 using KernelTable = std::unordered_map<c10::OperatorHandle, Entry>;
@@ -57,7 +66,7 @@ const KernelTable& Kernels() {
     }
     for (const Entry& entry : Registered()) {
       if (const auto in_place = FindOp(entry.op.name, "_")) {
-        kernels->emplace(*in_place, Entry{entry.op, entry.is_definition, /*copies_back=*/true});
+        kernels->emplace(*in_place, Entry{entry.op, entry.kind, /*copies_back=*/true});
       }
     }
     return kernels;
@@ -65,19 +74,30 @@ const KernelTable& Kernels() {
   return *table;
 }
 
-void Run(const Entry& entry, OpCall& call, torch::jit::Stack& stack) {
-  const c10::impl::ExcludeDispatchKeyGuard outside(entry.is_definition
-                                                       ? c10::autograd_dispatch_keyset
-                                                       : c10::autograd_dispatch_keyset.add(kKey));
+void Run(const Entry& entry, OpCall call, torch::jit::Stack& stack) {
   const at::Tensor self = entry.copies_back ? call.Tensor(0) : at::Tensor();
   entry.op.kernel(call);
   if (entry.copies_back && !call.Result().is_same(self)) stack.back() = self.copy_(call.Result());
 }
 
+void Place(const Entry& entry, const c10::OperatorHandle& op, c10::DispatchKeySet keys,
+           torch::jit::Stack& stack) {
+  constexpr c10::BackendComponent kGpu = c10::BackendComponent::PrivateUse1Bit;
+  const bool is_definition = entry.kind == Kind::kDefinition;
+  const c10::impl::ExcludeDispatchKeyGuard outside(
+      is_definition ? c10::autograd_dispatch_keyset : c10::autograd_dispatch_keyset.add(kKey));
+  if (!keys.has_backend(kGpu) || is_definition || std::string_view(entry.op.name) == "copy_" ||
+      (entry.kind == Kind::kKernel && BringToGpu(op.schema(), stack))) {
+    return Run(entry, {op, keys, stack}, stack);
+  }
+  keys = keys.remove_backend(kGpu).add(c10::DispatchKey::CPU);
+  RunOnHost(op.schema(), stack, [&] { Run(entry, {op, keys, stack}, stack); });
+}
+
 void Dispatch(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::jit::Stack* stack) {
   OpCall call(op, keys, *stack);
   if (const auto found = Kernels().find(op); found != Kernels().end()) {
-    Run(found->second, call, *stack);
+    Place(found->second, op, keys, *stack);
   } else if (op.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd) &&
              !op.hasKernelForDispatchKey(c10::DispatchKey::CPU)) {
     call.RunStock();  // It is written in other ops, each of which comes back here.
@@ -118,6 +138,8 @@ PortableScope::PortableScope(std::optional<RandomAddress> address) : address_(ad
   ABSL_CHECK(current_scope == nullptr) << "portable scopes do not nest";
   current_scope = this;
   ResetFloatingPoint();
+  // Else LibTorch's engine would take a GPU's backward pass to another thread, outside the scope.
+  c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
   c10::impl::tls_set_dispatch_key_included(kKey, true);
 }
 
@@ -145,18 +167,26 @@ std::vector<std::string> PortableOps() {
 }
 
 bool RegisterPortableOps(std::initializer_list<PortableOp> ops) {
-  for (const PortableOp& op : ops) Registered().push_back({op});
-  return true;
+  return Register(ops, Kind::kHostKernel);
 }
 
 bool RegisterPortableOps(std::initializer_list<const char*> names, void (*kernel)(OpCall& call)) {
-  for (const char* name : names) Registered().push_back({{name, kernel}});
+  for (const char* name : names) RegisterPortableOps({{name, kernel}});
+  return true;
+}
+
+bool RegisterOpsForAnyDevice(std::initializer_list<PortableOp> ops) {
+  return Register(ops, Kind::kKernel);
+}
+
+bool RegisterOpsForAnyDevice(std::initializer_list<const char*> names,
+                             void (*kernel)(OpCall& call)) {
+  for (const char* name : names) RegisterOpsForAnyDevice({{name, kernel}});
   return true;
 }
 
 bool RegisterDefinedOps(std::initializer_list<PortableOp> ops) {
-  for (const PortableOp& op : ops) Registered().push_back({op, /*is_definition=*/true});
-  return true;
+  return Register(ops, Kind::kDefinition);
 }
 
 KernelScope::KernelScope() : guard_(c10::autograd_dispatch_keyset_with_ADInplaceOrView.add(kKey)) {}

@@ -6,8 +6,6 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
-#include "numerics/isa/routines.h"
-#include "numerics/parallel.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 
@@ -60,8 +58,8 @@ void WithoutAlpha(OpCall& call) {
   Arithmetic(call);
 }
 
-// Arrays of one shape go to the thread pool, for speed alone.
-template <auto kRoutine, bool kInPlace>
+// Arrays of one shape go to our own kernels, for speed alone.
+template <Formula kFormula, bool kInPlace>
 void Elementwise(OpCall& call) {
   const at::Tensor& a = call.Tensor(0);
   const at::Tensor& b = call.Tensor(1);
@@ -71,16 +69,14 @@ void Elementwise(OpCall& call) {
     return;
   }
   const at::Tensor out = kInPlace ? a : EmptyLike(a);
-  ParallelRanges(a.numel(), 1, [&](int64_t begin, int64_t end) {
-    (ActiveRoutines().*kRoutine)(end - begin, Data(a) + begin, Data(b) + begin, Data(out) + begin);
-  });
+  KernelsFor(a).Map({kFormula, a.numel(), Data(out), Data(a), Data(b)});
   call.Return({out});
 }
 
-template <auto kRoutine, bool kInPlace>
+template <Formula kFormula, bool kInPlace>
 void ElementwiseSum(OpCall& call) {
   RefuseAlpha(call);
-  Elementwise<kRoutine, kInPlace>(call);
+  Elementwise<kFormula, kInPlace>(call);
 }
 
 // The gradient of a sum is one number, spread over the shape of its terms.
@@ -89,16 +85,16 @@ void Times(OpCall& call) {
   const at::Tensor& b = call.Tensor(1);
   if (!IsPlain(a) || !IsPlain(b) || a.sizes() != b.sizes() || a.numel() == 0 ||
       std::ranges::count(a.strides(), 0) != a.dim()) {
-    Elementwise<&Routines::times, false>(call);
+    Elementwise<Formula::kTimes, false>(call);
     return;
   }
-  call.Return({MapElements(b, [factor = *Data(a)](int64_t count, const float* x, float* out) {
-    ActiveRoutines().scale(count, factor, x, out);
-  })});
+  // Reading the number would make the host wait for a GPU.
+  call.Return({a.is_cpu() ? MapElements(Formula::kScale, b, *Data(a))
+                          : MapElements(Formula::kTimes, a, b)});
 }
 
 // Likewise an array and a number.
-template <auto kRoutine, bool kInPlace>
+template <Formula kFormula, bool kInPlace>
 void WithNumber(OpCall& call) {
   const at::Tensor& x = call.Tensor(0);
   if (!IsPlain(x) || !x.is_contiguous()) {
@@ -106,120 +102,121 @@ void WithNumber(OpCall& call) {
     return;
   }
   const at::Tensor out = kInPlace ? x : EmptyLike(x);
-  const auto number = static_cast<float>(call.Number(1));
-  ParallelRanges(x.numel(), 1, [&](int64_t begin, int64_t end) {
-    (ActiveRoutines().*kRoutine)(end - begin, number, Data(x) + begin, Data(out) + begin);
-  });
+  KernelsFor(x).Map({.formula = kFormula,
+                     .n = x.numel(),
+                     .out = Data(out),
+                     .a = Data(x),
+                     .p = static_cast<float>(call.Number(1))});
   call.Return({out});
 }
 
-const bool kViews = RegisterPortableOps({"_reshape_alias",
-                                         "_unsafe_view",
-                                         "alias",
-                                         "as_strided",
-                                         "detach",
-                                         "diagonal",
-                                         "expand",
-                                         "lift_fresh",
-                                         "permute",
-                                         "select.int",
-                                         "slice.Tensor",
-                                         "split.Tensor",
-                                         "split_with_sizes",
-                                         "squeeze",
-                                         "squeeze.dim",
-                                         "squeeze.dims",
-                                         "t",
-                                         "transpose.int",
-                                         "unbind.int",
-                                         "unsafe_split.Tensor",
-                                         "unsqueeze",
-                                         "view"},
-                                        Stock);
+const bool kViews = RegisterOpsForAnyDevice({"_reshape_alias",
+                                             "_unsafe_view",
+                                             "alias",
+                                             "as_strided",
+                                             "detach",
+                                             "diagonal",
+                                             "expand",
+                                             "lift_fresh",
+                                             "permute",
+                                             "select.int",
+                                             "slice.Tensor",
+                                             "split.Tensor",
+                                             "split_with_sizes",
+                                             "squeeze",
+                                             "squeeze.dim",
+                                             "squeeze.dims",
+                                             "t",
+                                             "transpose.int",
+                                             "unbind.int",
+                                             "unsafe_split.Tensor",
+                                             "unsqueeze",
+                                             "view"},
+                                            Stock);
 
 // What a sparse table's gradient passes through.
 const bool kSparse =
-    RegisterPortableOps({"_indices", "_nnz", "_sparse_coo_tensor_with_dims_and_tensors", "_values",
-                         "dense_dim", "is_coalesced", "sparse_dim"},
-                        Stock);
+    RegisterOpsForAnyDevice({"_indices", "_nnz", "_sparse_coo_tensor_with_dims_and_tensors",
+                             "_values", "dense_dim", "is_coalesced", "sparse_dim"},
+                            Stock);
 
-const bool kFills = RegisterPortableOps(
+const bool kFills = RegisterOpsForAnyDevice(
     {"empty.memory_format", "empty_like",    "empty_strided", "eye",       "eye.m",
      "fill_.Scalar",        "fill_.Tensor",  "full",          "full_like", "new_empty",
      "new_empty_strided",   "new_full",      "new_ones",      "new_zeros", "ones",
      "ones_like",           "scalar_tensor", "zero_",         "zeros",     "zeros_like"},
     Stock);
 
-const bool kMoves = RegisterPortableOps({"_local_scalar_dense",
-                                         "channel_shuffle",
-                                         "constant_pad_nd",
-                                         "diagonal_backward",
-                                         "flip",
-                                         "gather",
-                                         "index.Tensor",
-                                         "masked_fill.Scalar",
-                                         "masked_fill.Tensor",
-                                         "masked_scatter",
-                                         "masked_select",
-                                         "nonzero",
-                                         "pixel_shuffle",
-                                         "pixel_unshuffle",
-                                         "reflection_pad1d",
-                                         "reflection_pad2d",
-                                         "repeat",
-                                         "repeat_interleave.Tensor",
-                                         "replication_pad1d",
-                                         "replication_pad2d",
-                                         "roll",
-                                         "scatter.src",
-                                         "scatter.value",
-                                         "select_backward",
-                                         "slice_backward",
-                                         "tril",
-                                         "triu",
-                                         "upsample_nearest2d",
-                                         "where.self"},
-                                        Stock);
+const bool kMoves = RegisterOpsForAnyDevice({"_local_scalar_dense",
+                                             "channel_shuffle",
+                                             "constant_pad_nd",
+                                             "diagonal_backward",
+                                             "flip",
+                                             "gather",
+                                             "index.Tensor",
+                                             "masked_fill.Scalar",
+                                             "masked_fill.Tensor",
+                                             "masked_scatter",
+                                             "masked_select",
+                                             "nonzero",
+                                             "pixel_shuffle",
+                                             "pixel_unshuffle",
+                                             "reflection_pad1d",
+                                             "reflection_pad2d",
+                                             "repeat",
+                                             "repeat_interleave.Tensor",
+                                             "replication_pad1d",
+                                             "replication_pad2d",
+                                             "roll",
+                                             "scatter.src",
+                                             "scatter.value",
+                                             "select_backward",
+                                             "slice_backward",
+                                             "tril",
+                                             "triu",
+                                             "upsample_nearest2d",
+                                             "where.self"},
+                                            Stock);
 
 // Those that give an index take the first of equal values.
-const bool kComparisons = RegisterPortableOps(
+const bool kComparisons = RegisterOpsForAnyDevice(
     {"all",       "all.dim",   "any",       "any.dim",   "argmax",      "argmin",      "eq.Scalar",
      "eq.Tensor", "equal",     "ge.Scalar", "ge.Tensor", "gt.Scalar",   "gt.Tensor",   "isinf",
      "isnan",     "isneginf",  "le.Scalar", "le.Tensor", "logical_and", "logical_not", "logical_or",
      "lt.Scalar", "lt.Tensor", "max.dim",   "min.dim",   "ne.Scalar",   "ne.Tensor"},
     Stock);
 
-const bool kExtremes =
-    RegisterPortableOps({"amax", "amin", "clamp", "clamp_max", "clamp_min", "clamp_min.Tensor",
-                         "clamp_max.Tensor", "clamp.Tensor", "max", "maximum", "min", "minimum"},
-                        Extreme);
+const bool kExtremes = RegisterOpsForAnyDevice(
+    {"amax", "amin", "clamp", "clamp_max", "clamp_min", "clamp_min.Tensor", "clamp_max.Tensor",
+     "clamp.Tensor", "max", "maximum", "min", "minimum"},
+    Extreme);
 
-const bool kIntegers = RegisterPortableOps(
+const bool kIntegers = RegisterOpsForAnyDevice(
     {"bincount", "bitwise_and.Tensor", "bitwise_not", "bitwise_or.Tensor", "bitwise_xor.Tensor",
      "floor_divide", "floor_divide.Scalar", "remainder.Scalar", "aminmax", "remainder.Tensor"},
     OnIntegers);
 
 // cumsum adds one by one, in double.
-const bool kRoundedOnce = RegisterPortableOps(
+const bool kRoundedOnce = RegisterOpsForAnyDevice(
     {"abs", "ceil", "cumsum", "div.Tensor", "floor", "neg", "reciprocal", "round", "sgn", "sign"},
     Arithmetic);
 
-const bool kSums =
-    RegisterPortableOps({"add.Scalar", "rsub.Scalar", "rsub.Tensor", "sub.Scalar"}, WithoutAlpha);
+const bool kSums = RegisterOpsForAnyDevice(
+    {"add.Scalar", "rsub.Scalar", "rsub.Tensor", "sub.Scalar"}, WithoutAlpha);
 
-const bool kOthers = RegisterPortableOps({
-    {"add.Tensor", ElementwiseSum<&Routines::add, false>},
-    {"add_.Tensor", ElementwiseSum<&Routines::add, true>},
+const bool kOthers = RegisterOpsForAnyDevice({
+    {"add.Tensor", ElementwiseSum<Formula::kAdd, false>},
+    {"add_.Tensor", ElementwiseSum<Formula::kAdd, true>},
     {"arange", Range<1>},
     {"arange.start", Range<2>},
     {"arange.start_step", Range<3>},
-    {"div.Scalar", WithNumber<&Routines::divide, false>},
-    {"div_.Scalar", WithNumber<&Routines::divide, true>},
-    {"mul.Scalar", WithNumber<&Routines::scale, false>},
+    {"div.Scalar", WithNumber<Formula::kDivide, false>},
+    {"div_.Scalar", WithNumber<Formula::kDivide, true>},
+    {"mul.Scalar", WithNumber<Formula::kScale, false>},
     {"mul.Tensor", Times},
-    {"mul_.Tensor", Elementwise<&Routines::times, true>},
-    {"sub.Tensor", ElementwiseSum<&Routines::subtract, false>},
-    {"sub_.Tensor", ElementwiseSum<&Routines::subtract, true>},
+    {"mul_.Tensor", Elementwise<Formula::kTimes, true>},
+    {"sub.Tensor", ElementwiseSum<Formula::kSubtract, false>},
+    {"sub_.Tensor", ElementwiseSum<Formula::kSubtract, true>},
 });
 
 }  // namespace

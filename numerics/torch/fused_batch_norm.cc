@@ -4,11 +4,9 @@
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <optional>
 
-#include "numerics/isa/routines.h"
 #include "numerics/torch/fused_batch_norm.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
@@ -29,23 +27,16 @@ at::Tensor PerChannel(const at::Tensor& given, const at::Tensor& x, float otherw
   if (!given.defined()) return x.new_full({x.size(1)}, otherwise);
   TORCH_CHECK(given.numel() == x.size(1), "a batch norm of ", given.numel(),
               " channels does not fit an input of ", x.sizes());
-  return given.contiguous();
-}
-
-at::Tensor InverseDeviations(const at::Tensor& variance, double epsilon) {
-  at::Tensor inverse = variance.clone(at::MemoryFormat::Contiguous);
-  for (float& value : Values(inverse)) value = static_cast<float>(1 / std::sqrt(value + epsilon));
-  return inverse;
+  return given.contiguous().to(x.device());
 }
 
 void MoveTowards(const at::Tensor& running, const at::Tensor& latest, double factor,
                  double momentum) {
   if (!running.defined()) return;
-  auto values = running.accessor<float, 1>();
-  const float* targets = Data(latest);
-  for (int64_t c = 0; c < values.size(0); ++c) {
-    values[c] = static_cast<float>(((1 - momentum) * values[c]) + (momentum * factor * targets[c]));
-  }
+  const at::Tensor values = Contiguous(running).to(latest.device());
+  KernelsFor(latest).Map({Formula::kRunningMean, values.numel(), Data(values), Data(values),
+                          Data(latest), nullptr, momentum, factor});
+  if (!values.is_same(running)) running.copy_(values);
 }
 
 BatchNorm Describe(const at::Tensor& pixels, const Channels& c, Bounds bounds) {
@@ -60,21 +51,26 @@ at::Tensor Forward(const at::Tensor& x, const BatchNormArguments& in, const at::
   const int64_t rows = x.numel() / x.size(1);
   channels.weight = PerChannel(in.weight, x, 1);
   channels.bias = PerChannel(in.bias, x, 0);
-  channels.mean = PerChannel(in.running_mean, x, 0).clone();
-  const at::Tensor variance = PerChannel(in.running_variance, x, 1).clone();
+  channels.mean = PerChannel(in.running_mean, x, 0);
+  at::Tensor variance = PerChannel(in.running_variance, x, 1);
   if (in.training) {
     TORCH_CHECK(rows > 1,
                 "a batch norm needs more than one value of each channel; raise training.batch_size "
                 "or lower training.shards");
-    ChannelStatistics(rows, x.size(1), Data(pixels), Data(channels.mean), Data(variance));
+    channels.mean = EmptyFloats(x.size(1), x);
+    variance = EmptyFloats(x.size(1), x);
+    KernelsFor(x).ChannelStatistics(rows, x.size(1), Data(pixels), Data(channels.mean),
+                                    Data(variance));
     MoveTowards(in.running_mean, channels.mean, 1, in.momentum);
     MoveTowards(in.running_variance, variance,
                 static_cast<double>(rows) / static_cast<double>(rows - 1), in.momentum);
+  } else {
+    channels.mean = channels.mean.clone();  // The backward pass needs it as it is now.
   }
-  channels.inverse_deviation = InverseDeviations(variance, in.epsilon);
+  channels.inverse_deviation = MapElements(Formula::kInverseDeviation, variance, in.epsilon);
   const at::Tensor y = pixels.new_empty(pixels.sizes());
-  Normalize(Describe(pixels, channels, bounds),
-            residual.defined() ? Data(ChannelsLast(residual)) : nullptr, Data(y));
+  KernelsFor(x).Normalize(Describe(pixels, channels, bounds),
+                          residual.defined() ? Data(ChannelsLast(residual)) : nullptr, Data(y));
   return ChannelsFirst(y, x);
 }
 
@@ -87,8 +83,8 @@ std::array<at::Tensor, 3> Backward(const at::Tensor& grad, const at::Tensor& x,
   const at::Tensor grad_x = spent ? grad_y : pixels.new_empty(pixels.sizes());
   const at::Tensor grad_weight = x.new_empty({x.size(1)});
   const at::Tensor grad_bias = x.new_empty({x.size(1)});
-  NormalizeBackward(Describe(pixels, channels, bounds), training, Data(grad_y), Data(grad_x),
-                    Data(grad_weight), Data(grad_bias));
+  KernelsFor(x).NormalizeBackward(Describe(pixels, channels, bounds), training, Data(grad_y),
+                                  Data(grad_x), Data(grad_weight), Data(grad_bias));
   return {ChannelsFirst(grad_x, x), grad_weight, grad_bias};
 }
 
@@ -114,7 +110,7 @@ void NativeBatchNormBackward(OpCall& call) {
   call.Return({grads[0], wanted[1] ? grads[1] : at::Tensor(), wanted[2] ? grads[2] : at::Tensor()});
 }
 
-const bool kRegistered = RegisterPortableOps({
+const bool kRegistered = RegisterOpsForAnyDevice({
     {"native_batch_norm", NativeBatchNorm},
     {"native_batch_norm_backward", NativeBatchNormBackward},
 });
@@ -150,10 +146,7 @@ class Fused : public torch::autograd::Function<Fused> {
     at::Tensor grad = grads[0];
     const bool has_residual = saved[5].defined();
     if (has_residual && (bounds.low != kUnbounded.low || bounds.high != kUnbounded.high)) {
-      grad =
-          MapElements(grad, saved[5], [&](int64_t n, const float* g, const float* y, float* out) {
-            ActiveRoutines().clamp_backward(n, bounds, g, y, out);
-          });
+      grad = MapElements(Formula::kClampBackward, grad, saved[5], bounds.low, bounds.high);
       bounds = kUnbounded;
     }
     const auto [grad_x, grad_weight, grad_bias] =
@@ -169,7 +162,8 @@ at::Tensor FusedBatchNorm(const at::Tensor& x, const BatchNormArguments& argumen
                           const at::Tensor& residual, Bounds bounds) {
   const BatchNormArguments& a = arguments;
   if (PortableScope::Active() && a.weight.defined() && a.bias.defined() &&
-      (!residual.defined() || residual.sizes() == x.sizes())) {
+      a.weight.device() == x.device() &&
+      (!residual.defined() || (residual.sizes() == x.sizes() && residual.device() == x.device()))) {
     return Fused::apply(x, a.weight, a.bias,
                         residual.defined() ? std::optional(residual) : std::nullopt, a, bounds);
   }

@@ -1,5 +1,7 @@
 // at::linear as one op with one node of the backward pass. LibTorch makes a dozen ops and several
 // nodes of it, which in a small model cost more than the arithmetic. The bits are those of the ops.
+#include "numerics/torch/fused_linear.h"
+
 #include <ATen/ops/linear_native.h>
 #include <torch/csrc/autograd/function.h>
 #include <torch/csrc/autograd/functions/utils.h>
@@ -13,11 +15,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "numerics/matmul.h"
 #include "numerics/parallel.h"
-#include "numerics/reduce.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
+#include "numerics/torch/placement.h"
 #include "numerics/torch/portable_scope.h"
 
 namespace verbatim::numerics {
@@ -39,7 +40,7 @@ MatrixView RowsOf(const at::Tensor& contiguous) {
 void MultiplyInto(const at::Tensor& out, MatrixView a, MatrixView b, int64_t k,
                   const float* bias = nullptr) {
   const int64_t n = out.size(-1);
-  Multiply({out.numel() / n, n, k, a, b, Data(out), n, bias});
+  KernelsFor(out).Multiply({out.numel() / n, n, k, a, b, Data(out), n, bias}, {});
 }
 
 // Its edges lead to the input, the weight and the bias.
@@ -73,19 +74,20 @@ class LinearBackward final : public torch::autograd::Node {
     const int64_t outputs = grad.size(-1);
     const int64_t rows = grad.numel() / outputs;
     const auto wanted = [&](size_t edge, at::IntArrayRef shape) {
-      return task_should_compute_output(edge) ? EmptyFloats(shape) : at::Tensor();
+      return task_should_compute_output(edge) ? EmptyFloats(shape, grad) : at::Tensor();
     };
     variable_list results = {wanted(0, x.sizes()), wanted(1, weight.sizes()), wanted(2, outputs)};
     const auto differentiate = [&](int64_t part) {
       if (part == 0) {
         if (results[0].defined()) MultiplyInto(results[0], RowsOf(grad), RowsOf(weight), outputs);
-        if (results[2].defined()) SumColumns(rows, outputs, Data(grad), Data(results[2]));
+        if (results[2].defined())
+          KernelsFor(grad).SumColumns(1, rows, outputs, Data(grad), Data(results[2]));
       } else if (results[1].defined()) {
         MultiplyInto(results[1], RowsOf(grad).Transposed(), RowsOf(x), rows);
       }
     };
     const int64_t terms = rows * weight.numel();
-    if (UsableThreads() == 2 && results[0].defined() && results[1].defined() &&
+    if (grad.is_cpu() && UsableThreads() == 2 && results[0].defined() && results[1].defined() &&
         terms >= kLeastTermsSideBySide && terms <= kMostTermsSideBySide) {
       ParallelFor(2, differentiate);
     } else {
@@ -114,6 +116,8 @@ bool Suits(const at::Tensor& t) {
   return IsPlain(t) && t.is_contiguous() && t.numel() > 0 && !torch::autograd::isFwGradDefined(t);
 }
 
+}  // namespace
+
 at::Tensor FusedLinear(const at::Tensor& x, const at::Tensor& weight,
                        const std::optional<at::Tensor>& given_bias) {
   const at::Tensor bias = given_bias.value_or(at::Tensor());
@@ -122,9 +126,14 @@ at::Tensor FusedLinear(const at::Tensor& x, const at::Tensor& weight,
       (bias.defined() && (!Suits(bias) || bias.sizes() != weight.sizes().slice(0, 1)))) {
     return at::native::linear(x, weight, given_bias);
   }
+  const bool on_host = x.is_cpu() && weight.is_cpu() && (!bias.defined() || bias.is_cpu());
+  if (!on_host && (x.is_cpu() || weight.is_cpu() || (bias.defined() && bias.is_cpu()))) {
+    return FusedLinear(x.to(GpuDevice()), weight.to(GpuDevice()),
+                       bias.defined() ? bias.to(GpuDevice()) : bias);
+  }
   at::DimVector shape(x.sizes());
   shape.back() = weight.size(0);
-  at::Tensor out = EmptyFloats(shape);
+  at::Tensor out = EmptyFloats(shape, x);
   MultiplyInto(out, RowsOf(x), RowsOf(weight).Transposed(), weight.size(1),
                bias.defined() ? Data(bias) : nullptr);
   if (torch::autograd::compute_requires_grad(x, weight, bias)) {
@@ -135,5 +144,4 @@ at::Tensor FusedLinear(const at::Tensor& x, const at::Tensor& weight,
 
 TORCH_LIBRARY_IMPL(aten, AutogradCPU, library) { library.impl("linear", TORCH_FN(FusedLinear)); }
 
-}  // namespace
 }  // namespace verbatim::numerics

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <tuple>
 
-#include "numerics/lstm.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 #include "numerics/torch/portable_scope.h"
@@ -36,7 +35,7 @@ class Steps : public torch::autograd::Function<Steps> {
     for (int i = 0; i < 3; ++i) {
       tensors.push_back(inputs.new_empty({inputs.size(0), inputs.size(1), weight.size(1)}));
     }
-    Recur(Describe(tensors), Data(Contiguous(inputs)));
+    KernelsFor(inputs).Recur(Describe(tensors), Data(Contiguous(inputs)));
     context->save_for_backward(tensors);
     return tensors.back();
   }
@@ -46,8 +45,9 @@ class Steps : public torch::autograd::Function<Steps> {
     const KernelScope scope;
     const at::Tensor grad_inputs = saved[1].new_empty(saved[1].sizes());
     const at::Tensor grad_weight = saved[0].new_empty(saved[0].sizes());
-    RecurBackward(Describe(saved), Data(Contiguous(grads[0])), Data(grad_inputs),
-                  Data(grad_weight));
+    KernelsFor(grad_inputs)
+        .RecurBackward(Describe(saved), Data(Contiguous(grads[0])), Data(grad_inputs),
+                       Data(grad_weight));
     return {grad_inputs, grad_weight};
   }
 };

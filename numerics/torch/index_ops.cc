@@ -9,13 +9,10 @@
 #include <ATen/ops/upsample_nearest2d.h>
 #include <c10/util/accumulate.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <tuple>
 #include <vector>
 
-#include "numerics/isa/routines.h"
-#include "numerics/parallel.h"
 #include "numerics/torch/indices.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
@@ -29,21 +26,12 @@ bool HasPlainRows(const at::Tensor& table) {
 
 // The result has the indices' shape, and then the table's width.
 at::Tensor GatherRows(const at::Tensor& table, const at::Tensor& index_tensor) {
-  constexpr int64_t kRowsAhead = 4;  // Rows far apart defeat the processor's own prefetching.
   const CheckedIndices indices(index_tensor, table.size(0));
   const int64_t width = table.size(1);
   at::DimVector shape(index_tensor.sizes());
   shape.push_back(width);
-  at::Tensor out = EmptyFloats(shape);
-  const float* rows = Data(table);
-  float* copies = Data(out);
-  ParallelRanges(indices.size(), width, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      const float* ahead = rows + (indices[std::min(i + kRowsAhead, end - 1)] * width);
-      for (int64_t at = 0; at < width; at += 16) __builtin_prefetch(ahead + at);
-      std::copy_n(rows + (indices[i] * width), width, copies + (i * width));
-    }
-  });
+  at::Tensor out = EmptyFloats(shape, table);
+  KernelsFor(table).GatherRows({indices.values(), table.size(0), width}, Data(table), Data(out));
   return out;
 }
 
@@ -67,24 +55,14 @@ void AddRows(const at::Tensor& terms, const at::Tensor& index_tensor, const at::
   const int64_t width = sums.numel() / sums.size(0);
   TORCH_CHECK(terms.numel() == indices.size() * width, "terms of shape ", terms.sizes(),
               " do not fit ", indices.size(), " indices");
-  const at::Tensor contiguous = Contiguous(terms);
-  const float* from = Data(contiguous);
-  float* to = Data(sums);
-  const auto add = ActiveRoutines().add;
-  ParallelRanges(sums.size(0), width, [&](int64_t begin, int64_t end) {
-    for (int64_t i = 0; i < indices.size(); ++i) {
-      if (indices[i] < begin || indices[i] >= end || indices[i] == skipped) continue;
-      add(width, to + (indices[i] * width), from + (i * width), to + (indices[i] * width));
-    }
-  });
+  KernelsFor(sums).AddToRows({indices.values(), sums.size(0), width}, skipped,
+                             Data(Contiguous(terms)), Data(sums));
 }
 
 void EmbeddingBackward(OpCall& call) {
   if (call.Bool(4)) call.Refuse("with scale_grad_by_freq");
-  const at::Tensor sums = EmptyFloats({call.Int(2), call.Floats(0).size(-1)});
-  ParallelRanges(sums.numel(), 1, [&](int64_t begin, int64_t end) {
-    std::fill(Data(sums) + begin, Data(sums) + end, 0.0F);
-  });
+  const at::Tensor sums = EmptyFloats({call.Int(2), call.Floats(0).size(-1)}, call.Floats(0));
+  KernelsFor(sums).Zero(Values(sums));
   AddRows(call.Floats(0), call.Tensor(1), sums, call.Int(3));
   call.Return({sums});
 }
@@ -97,7 +75,8 @@ void IndexAdd(OpCall& call) {
   call.Return({Contiguous(sums.transpose(0, dim))});
 }
 
-// Each element's own number. An op that only moves values moves these to say where each came from.
+// Each element's own number, on the host. An op that only moves values moves these to say where
+// each came from.
 at::Tensor Places(at::IntArrayRef shape) {
   return at::arange(c10::multiply_integers(shape), at::kLong).to(at::kDouble).view(shape);
 }
@@ -110,7 +89,7 @@ at::Tensor AddAtPlaces(const at::Tensor& start, const at::Tensor& places, const 
 
 void ScatterAdd(OpCall& call) {
   if (!call.Tensor(0).is_floating_point()) return call.RunStock();
-  const at::Tensor& index = call.Tensor(2);
+  const at::Tensor index = call.Tensor(2).cpu();
   at::Tensor terms = call.Floats(3);
   for (int64_t dim = 0; dim < index.dim(); ++dim) terms = terms.narrow(dim, 0, index.size(dim));
   call.Return({AddAtPlaces(call.Floats(0),
@@ -120,7 +99,8 @@ void ScatterAdd(OpCall& call) {
 void IndexPut(OpCall& call) {
   if (!call.Bool(3) || !call.Tensor(0).is_floating_point()) return call.RunStock();
   c10::List<std::optional<at::Tensor>> indices;
-  for (const at::Tensor& index : call.Tensors(1)) indices.push_back(index);
+  for (const at::Tensor& index : call.Tensors(1))
+    indices.push_back(index.defined() ? index.cpu() : index);
   call.Return(
       {AddAtPlaces(call.Floats(0), Places(call.Tensor(0).sizes()).index(indices), call.Floats(2))});
 }
@@ -156,7 +136,7 @@ void TopK(OpCall& call) {
                indices.narrow(dim, 0, call.Int(1)).contiguous()});
 }
 
-const bool kKernels = RegisterPortableOps({
+const bool kKernels = RegisterOpsForAnyDevice({
     {"_index_put_impl", IndexPut},
     {"embedding", Embedding},
     {"embedding_dense_backward", EmbeddingBackward},

@@ -2,53 +2,24 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
-#include "numerics/isa/routines.h"
-#include "numerics/layer_norm.h"
-#include "numerics/parallel.h"
-#include "numerics/reduce.h"
+#include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 
 namespace verbatim::numerics {
 namespace {
 
-// Runs `row` along the dimension that follows the op's `inputs` tensors, which are one or two.
-void AlongDimension(OpCall& call, int inputs,
-                    absl::FunctionRef<void(int64_t, const float*, const float*, float*)> row) {
-  const int64_t dim = call.Int(inputs);
+// Along the dimension that follows the op's `kInputs` tensors, which are one or two.
+template <RowFormula kFormula, int kInputs>
+void AlongDimension(OpCall& call) {
+  const int64_t dim = call.Int(kInputs);
   const at::Tensor first = call.Floats(0).transpose(dim, -1).contiguous();
-  const at::Tensor second = inputs == 1 ? first : call.Floats(1).transpose(dim, -1).contiguous();
+  const at::Tensor second = kInputs == 1 ? first : call.Floats(1).transpose(dim, -1).contiguous();
   TORCH_CHECK(first.sizes() == second.sizes(), "shapes ", first.sizes(), " and ", second.sizes());
   const at::Tensor out = first.new_empty(first.sizes());
   const int64_t n = first.dim() == 0 ? 1 : first.size(-1);
-  ParallelRanges(n == 0 ? 0 : first.numel() / n, 4 * n, [&](int64_t begin, int64_t end) {
-    for (int64_t at = begin * n; at < end * n; at += n) {
-      row(n, Data(first) + at, Data(second) + at, Data(out) + at);
-    }
-  });
+  KernelsFor(out).MapRows(
+      {kFormula, n == 0 ? 0 : first.numel() / n, n, Data(out), Data(first), Data(second)});
   call.Return({out.transpose(dim, -1).contiguous()});
-}
-
-void Softmax(OpCall& call) {
-  AlongDimension(call, 1, [](int64_t n, const float* x, const float* /*same*/, float* out) {
-    ActiveRoutines().softmax(n, 1, x, out);
-  });
-}
-
-void SoftmaxBackward(OpCall& call) {
-  AlongDimension(call, 2, [](int64_t n, const float* grad, const float* y, float* out) {
-    ActiveRoutines().softmax_backward(n, 1, grad, y, out);
-  });
-}
-
-void LogSoftmax(OpCall& call) {
-  AlongDimension(call, 1, [](int64_t n, const float* x, const float* /*same*/, float* out) {
-    ActiveRoutines().log_softmax(n, x, out);
-  });
-}
-
-void LogSoftmaxBackward(OpCall& call) {
-  AlongDimension(call, 2, ActiveRoutines().log_softmax_backward);
 }
 
 // A layer norm's weight or bias; `neutral` throughout if it has none.
@@ -76,8 +47,8 @@ void NativeLayerNorm(OpCall& call) {
   const at::Tensor out = x.new_empty(x.sizes());
   const at::Tensor mean = x.new_empty(by_row);
   const at::Tensor inverse_deviation = x.new_empty(by_row);
-  LayerNorm(Describe(x, weight, mean, inverse_deviation), Data(bias),
-            static_cast<float>(call.Number(4)), Data(out));
+  KernelsFor(x).LayerNorm(Describe(x, weight, mean, inverse_deviation), Data(bias),
+                          static_cast<float>(call.Number(4)), Data(out));
   call.Return({out, mean, inverse_deviation});
 }
 
@@ -90,17 +61,18 @@ void NativeLayerNormBackward(OpCall& call) {
   const at::Tensor grad_weight = x.new_empty(shape);
   const at::Tensor grad_bias = x.new_empty(shape);
   const LayerNormOperands operands = Describe(x, weight, call.Floats(3), call.Floats(4));
-  LayerNormBackward(operands, Data(grad), Data(grad_x), Data(grad_weight));
-  SumColumns(operands.rows, operands.columns, Data(grad), Data(grad_bias));
+  KernelsFor(x).LayerNormBackward(operands, Data(grad), Data(grad_x), Data(grad_weight));
+  if (call.Has(6))
+    KernelsFor(x).SumColumns(1, operands.rows, operands.columns, Data(grad), Data(grad_bias));
   call.Return(
       {grad_x, call.Has(5) ? grad_weight : at::Tensor(), call.Has(6) ? grad_bias : at::Tensor()});
 }
 
-const bool kRegistered = RegisterPortableOps({
-    {"_log_softmax", LogSoftmax},
-    {"_log_softmax_backward_data", LogSoftmaxBackward},
-    {"_softmax", Softmax},
-    {"_softmax_backward_data", SoftmaxBackward},
+const bool kRegistered = RegisterOpsForAnyDevice({
+    {"_log_softmax", AlongDimension<RowFormula::kLogSoftmax, 1>},
+    {"_log_softmax_backward_data", AlongDimension<RowFormula::kLogSoftmaxBackward, 2>},
+    {"_softmax", AlongDimension<RowFormula::kSoftmax, 1>},
+    {"_softmax_backward_data", AlongDimension<RowFormula::kSoftmaxBackward, 2>},
     {"native_layer_norm", NativeLayerNorm},
     {"native_layer_norm_backward", NativeLayerNormBackward},
 });

@@ -5,8 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "numerics/parallel.h"
-#include "numerics/strided_copy.h"
+#include "numerics/cuda/gpu_kernels.h"
 #include "numerics/torch/op_call.h"
 
 namespace verbatim::numerics {
@@ -23,17 +22,34 @@ bool RepeatsElements(const at::Tensor& tensor) {
   return false;
 }
 
+at::Tensor Empty(at::IntArrayRef shape, at::ScalarType type, const at::Tensor& beside) {
+  return at::detail::empty_generic(shape, c10::GetAllocator(beside.device().type()),
+                                   c10::DispatchKeySet(beside.options().computeDispatchKey()), type,
+                                   std::nullopt);
+}
+
 }  // namespace
 
-at::Tensor EmptyFloats(at::IntArrayRef shape) { return at::detail::empty_cpu(shape, at::kFloat); }
+Kernels& KernelsFor(const at::Tensor& tensor) {
+  return tensor.is_cpu() ? HostKernels() : cuda::GpuKernels();
+}
+
+at::Tensor EmptyFloats(at::IntArrayRef shape, const at::Tensor& beside) {
+  return beside.is_cpu() ? at::Tensor(at::detail::empty_cpu(shape, at::kFloat))
+                         : Empty(shape, at::kFloat, beside);
+}
 
 at::Tensor EmptyLike(const at::Tensor& dense) {
-  return at::detail::empty_strided_cpu(dense.sizes(), dense.strides(), at::kFloat);
+  if (dense.is_cpu())
+    return at::detail::empty_strided_cpu(dense.sizes(), dense.strides(), at::kFloat);
+  at::Tensor out = Empty(dense.sizes(), at::kFloat, dense);
+  out.unsafeGetTensorImpl()->set_sizes_and_strides(dense.sizes(), dense.strides());
+  return out;
 }
 
 void CopyInto(const at::Tensor& to, const at::Tensor& from) {
   if (!IsPlain(to) || !IsPlain(from) || to.numel() == 0 || to.is_alias_of(from) ||
-      RepeatsElements(to)) {
+      RepeatsElements(to) || to.is_cpu() != from.is_cpu()) {
     to.copy_(from);
     return;
   }
@@ -42,12 +58,12 @@ void CopyInto(const at::Tensor& to, const at::Tensor& from) {
   for (int64_t dim = 0; dim < to.dim(); ++dim) {
     axes[dim] = {to.size(dim), source.stride(dim), to.stride(dim)};
   }
-  CopyStrided(std::move(axes), Data(source), Data(to));
+  KernelsFor(to).CopyStrided(std::move(axes), Data(source), Data(to));
 }
 
 at::Tensor Contiguous(const at::Tensor& tensor) {
   if (tensor.is_contiguous()) return tensor;
-  at::Tensor copy = at::detail::empty_cpu(tensor.sizes(), tensor.scalar_type());
+  at::Tensor copy = Empty(tensor.sizes(), tensor.scalar_type(), tensor);
   CopyInto(copy, tensor);
   return copy;
 }
@@ -66,28 +82,21 @@ bool SameLayout(const at::Tensor& a, const at::Tensor& b) {
   return a.is_non_overlapping_and_dense();
 }
 
-at::Tensor MapElements(const at::Tensor& x,
-                       absl::FunctionRef<void(int64_t, const float*, float*)> map) {
-  return MapElements(x, x, [&](int64_t count, const float* /*same*/, const float* in, float* out) {
-    map(count, in, out);
-  });
+at::Tensor MapElements(Formula formula, const at::Tensor& x, double p, double q) {
+  return MapElements(formula, x, x, p, q);
 }
 
-at::Tensor MapElements(const at::Tensor& other, const at::Tensor& x,
-                       absl::FunctionRef<void(int64_t, const float*, const float*, float*)> map) {
-  const at::Tensor second = Dense(x);
-  at::Tensor first = other.is_same(x) ? second : other;
+at::Tensor MapElements(Formula formula, const at::Tensor& a, const at::Tensor& b, double p,
+                       double q) {
+  const at::Tensor second = Dense(b);
+  at::Tensor first = a.is_same(b) ? second : a;
   at::Tensor out = EmptyLike(second);
-  if (first.sizes() != second.sizes() || !SameLayout(first, second)) {
+  if (first.sizes() != second.sizes() || !SameLayout(first, second) ||
+      first.is_cpu() != second.is_cpu()) {
     first = EmptyLike(second);
-    CopyInto(first, other);
+    CopyInto(first, a);
   }
-  const float* a = Data(first);
-  const float* b = Data(second);
-  float* results = Data(out);
-  ParallelRanges(out.numel(), 2, [&](int64_t begin, int64_t end) {
-    map(end - begin, a + begin, b + begin, results + begin);
-  });
+  KernelsFor(out).Map({formula, out.numel(), Data(out), Data(first), Data(second), nullptr, p, q});
   return out;
 }
 

@@ -1,4 +1,4 @@
-// Moving a tensor into the layout that a kernel wants, on all threads, and back.
+// A tensor's kernels, and moving it into the layout that they want, on all threads, and back.
 #ifndef VERBATIM_NUMERICS_TORCH_LAYOUT_H_
 #define VERBATIM_NUMERICS_TORCH_LAYOUT_H_
 
@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "absl/functional/function_ref.h"
+#include "numerics/kernels.h"
 
 namespace verbatim::numerics {
 
@@ -15,8 +15,12 @@ inline bool IsPlain(const at::Tensor& t) {
   return t.scalar_type() == at::kFloat && t.layout() == at::kStrided;
 }
 
-// Unfilled float32 tensors, made without the dispatcher. The second has the strides of `dense`.
-at::Tensor EmptyFloats(at::IntArrayRef shape);
+// Those of its device.
+Kernels& KernelsFor(const at::Tensor& tensor);
+
+// Unfilled float32 tensors on the device of the given one, made without the dispatcher. The second
+// has the strides of `dense`.
+at::Tensor EmptyFloats(at::IntArrayRef shape, const at::Tensor& beside);
 at::Tensor EmptyLike(const at::Tensor& dense);
 
 // As `to.copy_(from)`.
@@ -28,13 +32,11 @@ at::Tensor ChannelsLast(const at::Tensor& images);
 // The way back. As in stock LibTorch, a result's memory is channels-last if the input's was.
 at::Tensor ChannelsFirst(const at::Tensor& pixels, const at::Tensor& input);
 
-// Applies a function of `count` floats to every element, in the order of x's memory. `other` is
-// broadcast to x's shape.
-at::Tensor MapElements(const at::Tensor& x,
-                       absl::FunctionRef<void(int64_t count, const float* x, float* out)> map);
-at::Tensor MapElements(
-    const at::Tensor& other, const at::Tensor& x,
-    absl::FunctionRef<void(int64_t count, const float* other, const float* x, float* out)> map);
+// Applies a formula to every element, in the order of the last tensor's memory. `a` is broadcast to
+// b's shape.
+at::Tensor MapElements(Formula formula, const at::Tensor& x, double p = 0, double q = 0);
+at::Tensor MapElements(Formula formula, const at::Tensor& a, const at::Tensor& b, double p = 0,
+                       double q = 0);
 
 // Whether two tensors of one shape hold their elements in the same order, without gaps.
 bool SameLayout(const at::Tensor& a, const at::Tensor& b);

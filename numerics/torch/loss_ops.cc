@@ -4,14 +4,11 @@
 #include <ATen/ops/nll_loss_backward.h>
 #include <ATen/ops/nll_loss_forward.h>
 
-#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "numerics/elementary.h"
-#include "numerics/parallel.h"
-#include "numerics/reduce.h"
+#include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 
 namespace verbatim::numerics {
@@ -20,9 +17,10 @@ namespace {
 // Applies a loss's `reduction` to its terms, of which `count` enter a mean.
 at::Tensor Reduced(const at::Tensor& losses, int64_t reduction, double count) {
   if (reduction == at::Reduction::None) return losses;
-  const double loss =
-      Sum(Values(losses.contiguous())) / (reduction == at::Reduction::Mean ? count : 1);
-  return losses.new_full({}, static_cast<float>(loss));
+  at::Tensor loss = EmptyFloats({}, losses);
+  KernelsFor(losses).SumRows(1, losses.numel(), Data(losses.contiguous()),
+                             reduction == at::Reduction::Mean ? count : 1, Data(loss));
+  return loss;
 }
 
 at::Tensor Reduced(const at::Tensor& losses, int64_t reduction) {
@@ -44,24 +42,8 @@ void CrossEntropyOfLogits(OpCall& call) {
   const at::Tensor target_tensor = spread(1);
   const at::Tensor positive_tensor = spread(3);
   const at::Tensor out = score_tensor.new_empty(score_tensor.sizes());
-  const float* scores = Data(score_tensor);
-  const float* targets = Data(target_tensor);
-  const float* positive_weights = call.Has(3) ? Data(positive_tensor) : nullptr;
-  float* losses = Data(out);
-  ParallelRanges(out.numel(), 128, [&](int64_t begin, int64_t end) {
-    // Each is a long chain of dependent steps. In a loop of their own, neighbours overlap.
-    std::vector<double> powers(end - begin);
-    for (int64_t i = begin; i < end; ++i) powers[i - begin] = Exp(-std::abs(double{scores[i]}));
-    for (int64_t i = begin; i < end; ++i) {
-      const double x = scores[i];
-      const double curved = Log(1 + powers[i - begin]);
-      double loss = (x * ((x > 0 ? 1.0 : 0.0) - targets[i])) + curved;
-      if (positive_weights != nullptr) {
-        loss += (positive_weights[i] - 1.0) * targets[i] * (curved - (x > 0 ? 0 : x));
-      }
-      losses[i] = static_cast<float>(loss);
-    }
-  });
+  KernelsFor(out).Map({Formula::kCrossEntropyOfLogits, out.numel(), Data(out), Data(score_tensor),
+                       Data(target_tensor), call.Has(3) ? Data(positive_tensor) : nullptr});
   call.Return({Reduced(call.Has(2) ? out * call.Floats(2) : out, call.Int(4))});
 }
 
@@ -81,64 +63,52 @@ void CrossEntropyOfProbabilitiesBackward(OpCall& call) {
 }
 
 // The checked arguments that nll_loss_forward and nll_loss_backward share, from `self` on.
-struct Likelihood {
-  Likelihood(const OpCall& call, int self)
+struct LikelihoodArguments {
+  LikelihoodArguments(const OpCall& call, int self)
       : log_probabilities(call.Floats(self)),
-        target_tensor(call.Tensor(self + 1).contiguous()),
-        targets(target_tensor.data_ptr<int64_t>(), target_tensor.numel()),
+        targets(call.Tensor(self + 1).cpu().contiguous()),
         class_weights(call.Has(self + 2) ? call.Floats(self + 2).contiguous() : at::Tensor()),
-        reduction(call.Int(self + 3)),
-        ignored(call.Int(self + 4)) {
+        reduction(call.Int(self + 3)) {
     if (log_probabilities.dim() != 2) call.Refuse("without a batch dimension");
     const int64_t classes = log_probabilities.size(1);
-    TORCH_CHECK(target_tensor.sizes() == log_probabilities.sizes().slice(0, 1), "targets of shape ",
-                target_tensor.sizes(), " do not fit scores of ", log_probabilities.sizes());
+    TORCH_CHECK(targets.sizes() == log_probabilities.sizes().slice(0, 1), "targets of shape ",
+                targets.sizes(), " do not fit scores of ", log_probabilities.sizes());
     TORCH_CHECK(!class_weights.defined() || class_weights.numel() == classes, "there must be ",
                 classes, " class weights");
-    for (const int64_t target : targets) {
-      if (target == ignored) continue;
+    const at::Tensor on_host = class_weights.defined() ? class_weights.cpu() : class_weights;
+    likelihood = {targets.numel(), classes, targets.data_ptr<int64_t>(),
+                  on_host.defined() ? Data(on_host) : nullptr, call.Int(self + 4)};
+    for (const int64_t target : std::span(likelihood.targets, likelihood.rows)) {
+      if (target == likelihood.ignored) continue;
       TORCH_CHECK(target >= 0 && target < classes, "target ", target, " is not one of the ",
                   classes, " classes");
-      count += Weight(target);
+      count += likelihood.Weight(target);
     }
-  }
-
-  float Weight(int64_t target) const {
-    return class_weights.defined() ? Data(class_weights)[target] : 1;
+    if (class_weights.defined()) likelihood.class_weights = Data(class_weights);
   }
 
   at::Tensor log_probabilities;
-  at::Tensor target_tensor;
-  std::span<const int64_t> targets;
+  at::Tensor targets;
   at::Tensor class_weights;
   int64_t reduction;
-  int64_t ignored;
+  Likelihood likelihood = {};
   double count = 0;
 };
 
 void NllLoss(OpCall& call) {
-  const Likelihood in(call, 0);
-  const auto scores = in.log_probabilities.accessor<float, 2>();
-  const at::Tensor out = in.log_probabilities.new_empty({std::ssize(in.targets)});
-  const std::span<float> losses = Values(out);
-  for (int64_t row = 0; row < std::ssize(losses); ++row) {
-    const int64_t target = in.targets[row];
-    losses[row] = target == in.ignored ? 0 : -scores[row][target] * in.Weight(target);
-  }
+  const LikelihoodArguments in(call, 0);
+  const at::Tensor out = in.log_probabilities.new_empty({in.likelihood.rows});
+  KernelsFor(out).NllLoss(in.likelihood, Data(Contiguous(in.log_probabilities)), Data(out));
   call.Return({Reduced(out, in.reduction, in.count), out.new_full({}, in.count)});
 }
 
 void NllLossBackward(OpCall& call) {
-  const Likelihood in(call, 1);
-  const at::Tensor grad = call.Floats(0).expand({std::ssize(in.targets)});
-  const auto grads = grad.accessor<float, 1>();
+  const LikelihoodArguments in(call, 1);
+  const at::Tensor grad = Contiguous(call.Floats(0).expand({in.likelihood.rows}));
   const auto divisor = static_cast<float>(in.reduction == at::Reduction::Mean ? in.count : 1);
-  const at::Tensor out = grad.new_zeros(in.log_probabilities.sizes());
-  auto outs = out.accessor<float, 2>();
-  for (int64_t row = 0; row < std::ssize(in.targets); ++row) {
-    const int64_t target = in.targets[row];
-    if (target != in.ignored) outs[row][target] = -grads[row] / divisor * in.Weight(target);
-  }
+  const at::Tensor out = grad.new_empty(in.log_probabilities.sizes());
+  KernelsFor(out).Zero(Values(out));
+  KernelsFor(out).NllLossBackward(in.likelihood, Data(grad), divisor, Data(out));
   call.Return({out});
 }
 
@@ -193,7 +163,7 @@ void XLogY(OpCall& call) {
   call.Return({(x * call.Floats(1).log()).masked_fill(x == 0, 0)});
 }
 
-const bool kKernels = RegisterPortableOps({
+const bool kKernels = RegisterOpsForAnyDevice({
     {"binary_cross_entropy_with_logits", CrossEntropyOfLogits},
     {"nll_loss_backward", NllLossBackward},
     {"nll_loss_forward", NllLoss},

@@ -68,9 +68,15 @@ struct PortableOp {
 // Call these before main(). They always return true.
 //
 // A kernel runs outside the scope and outside autograd: the ops that it calls are stock ones, so it
-// may use them only to allocate, view and copy.
+// may use them only to allocate, view and copy. Its tensors are on the host; those of a run on a
+// GPU are copied there and back.
 bool RegisterPortableOps(std::initializer_list<PortableOp> ops);
 bool RegisterPortableOps(std::initializer_list<const char*> names, void (*kernel)(OpCall& call));
+// The same for a kernel that also takes tensors on the GPU. If any is there then all are, except
+// that integer indices and wrapped numbers may be on the host.
+bool RegisterOpsForAnyDevice(std::initializer_list<PortableOp> ops);
+bool RegisterOpsForAnyDevice(std::initializer_list<const char*> names,
+                             void (*kernel)(OpCall& call));
 // A definition runs outside autograd but within the scope: it is written in other portable ops.
 bool RegisterDefinedOps(std::initializer_list<PortableOp> ops);
 

@@ -1,5 +1,5 @@
-// Checks an op, forward and backward, against stock LibTorch in float64, and that strides change no
-// bit.
+// Checks an op, forward and backward, against stock LibTorch in float64, and that neither strides
+// nor the (fake) GPU change a bit.
 #ifndef VERBATIM_NUMERICS_TORCH_OP_CHECK_H_
 #define VERBATIM_NUMERICS_TORCH_OP_CHECK_H_
 
@@ -13,9 +13,12 @@
 #include <limits>
 #include <vector>
 
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "numerics/buffer.h"
 #include "numerics/runtime.h"
+#include "numerics/torch/backward.h"
+#include "numerics/torch/gpu_device.h"
 #include "numerics/torch/op_call.h"
 #include "numerics/torch/portable_scope.h"
 
@@ -51,7 +54,8 @@ inline Tensors Differentiate(const Function& function, const Tensors& inputs,
   Tensors leaves;
   for (const at::Tensor& input : inputs) leaves.push_back(input.detach().requires_grad_());
   Tensors results = {function(leaves)};
-  results[0].backward(grad);
+  // LibTorch's engine cannot take an op whose tensors are on both devices.
+  grad.is_cpu() ? results[0].backward(grad) : Backward(results[0].mul(grad).sum());
   for (const at::Tensor& leaf : leaves) results.push_back(leaf.grad());
   return results;
 }
@@ -64,6 +68,18 @@ inline void ExpectClose(const at::Tensor& ours, const at::Tensor& exact, double 
   const double bound = ulps * 0x1p-24 * exact.nan_to_num(0, 0, 0).abs().max().item<double>();
   EXPECT_TRUE(at::allclose(ours.to(at::kDouble), exact, 0, bound, /*equal_nan=*/true))
       << "off by " << (ours - exact).abs().max().item<double>() << ", allowed " << bound;
+}
+
+// Any NaN is as good as another. `ours` may be on the GPU.
+inline void ExpectSameBits(const at::Tensor& ours, const at::Tensor& expected) {
+  ASSERT_EQ(ours.scalar_type(), expected.scalar_type());
+  ASSERT_EQ(ours.sizes(), expected.sizes());
+  const auto bits = [](const at::Tensor& x) {
+    return x.is_floating_point()
+               ? x.to(at::kDouble).nan_to_num(1234.5, kInfinity, -kInfinity).view(at::kLong)
+               : x;
+  };
+  EXPECT_TRUE(bits(ours.detach().cpu()).equal(bits(expected.detach())));
 }
 
 inline void Check(const Function& function, const Tensors& inputs, double ulps = 16) {
@@ -87,6 +103,19 @@ inline void Check(const Function& function, const Tensors& inputs, double ulps =
     SCOPED_TRACE(testing::Message() << "result " << i << " of shape " << exact[i].sizes());
     ExpectClose(plain[i], exact[i], ulps);
     ExpectClose(from_strided[i], plain[i].to(at::kDouble), 0);
+  }
+  Tensors on_gpu;
+  for (const at::Tensor& input : inputs) on_gpu.push_back(input.to(PortableGpu(0)));
+  try {
+    on_gpu = portably(on_gpu, grad.to(PortableGpu(0)));
+  } catch (const RefusedOp& refusal) {
+    EXPECT_THAT(refusal.what(), testing::ContainsRegex("aten::(lstm|gru) would add up in another"));
+    return;
+  }
+  for (size_t i = 0; i < plain.size(); ++i) {
+    SCOPED_TRACE(testing::Message()
+                 << "on the GPU, result " << i << " of shape " << plain[i].sizes());
+    ExpectSameBits(on_gpu[i], plain[i]);
   }
 }
 

@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "numerics/image/pooling.h"
-#include "numerics/parallel.h"
+#include "numerics/divide_up.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 
@@ -45,17 +44,18 @@ void MaxPoolOp(OpCall& call) {
   const at::Tensor y = input.new_empty(
       {input.size(0), windows.rows.Outputs(), windows.columns.Outputs(), input.size(1)});
   const at::Tensor chosen = y.new_empty(y.sizes(), at::kLong);
-  MaxPool(input.size(0), input.size(1), windows, Data(ChannelsLast(input)), Data(y),
-          chosen.data_ptr<int64_t>());
+  KernelsFor(y).MaxPool(input.size(0), input.size(1), windows, Data(ChannelsLast(input)), Data(y),
+                        chosen.data_ptr<int64_t>());
   call.Return({ChannelsFirst(y, input), ChannelsFirst(chosen, input)});
 }
 
 void MaxPoolBackwardOp(OpCall& call) {
   const at::Tensor& input = call.Floats(1);
   const at::Tensor grad_x = input.new_empty(input.movedim(1, -1).sizes());
-  MaxPoolBackward(input.size(0), input.size(1), WindowsOf(call, 1, /*dilates=*/true),
-                  Data(ChannelsLast(call.Floats(0))),
-                  ChannelsLast(call.Tensor(7)).data_ptr<int64_t>(), Data(grad_x));
+  KernelsFor(input).MaxPoolBackward(
+      input.size(0), input.size(1), WindowsOf(call, 1, /*dilates=*/true),
+      Data(ChannelsLast(call.Floats(0))),
+      ChannelsLast(call.Tensor(7).to(input.device())).data_ptr<int64_t>(), Data(grad_x));
   call.Return({ChannelsFirst(grad_x, input)});
 }
 
@@ -102,13 +102,13 @@ void Forward(OpCall& call, const Averages& a) {
   const at::Tensor& input = call.Floats(0);
   const at::Tensor y =
       input.new_empty({a.batch, std::ssize(a.rows), std::ssize(a.columns), a.channels});
-  AveragePool(a, Data(ChannelsLast(input)), Data(y));
+  KernelsFor(y).AveragePool(a, Data(ChannelsLast(input)), Data(y));
   call.Return({ChannelsFirst(y, input)});
 }
 
 void Backward(OpCall& call, const Averages& a) {
   const at::Tensor grad_x = call.Floats(1).new_empty({a.batch, a.height, a.width, a.channels});
-  AveragePoolBackward(a, Data(ChannelsLast(call.Floats(0))), Data(grad_x));
+  KernelsFor(grad_x).AveragePoolBackward(a, Data(ChannelsLast(call.Floats(0))), Data(grad_x));
   call.Return({ChannelsFirst(grad_x, call.Floats(1))});
 }
 
@@ -120,7 +120,7 @@ void AdaptivePoolBackward(OpCall& call) {
   Backward(call, AdaptiveAverages(Images(call, 1), call.Floats(0).sizes().slice(2)));
 }
 
-const bool kRegistered = RegisterPortableOps({
+const bool kRegistered = RegisterOpsForAnyDevice({
     {"_adaptive_avg_pool2d", AdaptivePool},
     {"_adaptive_avg_pool2d_backward", AdaptivePoolBackward},
     {"avg_pool2d", AvgPool},

@@ -133,7 +133,7 @@ TEST(PortableOps, Gelu) {
 TEST(PortableOps, GeluKeepsItsRelativeAccuracyInTheTail) {
   const at::Tensor x = Random({5000}, 8);
   const at::Tensor ours = at::empty({5000});
-  ActiveRoutines().gelu(5000, Data(x), Data(ours));
+  ActiveRoutines().map({Formula::kGelu, 5000, Data(ours), Data(x)});
   const at::Tensor exact = x.to(at::kDouble).mul(-1 / std::numbers::sqrt2).erfc() * x / 2;
   EXPECT_LT(((ours - exact) / exact).abs().max().item<double>(), 3e-6);
 }

@@ -2,9 +2,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "numerics/attention.h"
-#include "numerics/matmul.h"
-#include "numerics/parallel.h"
+#include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 
 namespace verbatim::numerics {
@@ -27,7 +25,7 @@ at::Tensor MatrixProduct(const at::Tensor& a, const at::Tensor& b, const float* 
   at::Tensor out = a.new_empty({a.size(0), b.size(1)});
   Product product = Describe(a, b, out);
   product.bias = bias;
-  Multiply(product);
+  KernelsFor(out).Multiply(product, {});
   return out;
 }
 
@@ -52,15 +50,7 @@ void Bmm(OpCall& call) {
               "batches of shapes ", a.sizes(), " and ", b.sizes(), " cannot be multiplied");
   const at::Tensor out = a.new_empty({a.size(0), a.size(1), b.size(2)});
   const Product first = Describe(a, b, out);
-  ParallelRanges(a.size(0), first.m * first.n * first.k / 8, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      Product product = first;
-      product.a.data += i * a.stride(0);
-      product.b.data += i * b.stride(0);
-      product.out += i * first.m * first.n;
-      Multiply(product);
-    }
-  });
+  KernelsFor(out).Multiply(first, {a.size(0), a.stride(0), b.stride(0), first.m * first.n});
   call.Return({out});
 }
 
@@ -119,7 +109,7 @@ class AttentionArguments {
 void FusedAttention(OpCall& call) {
   const AttentionArguments arguments(call, 0, 3);
   const at::Tensor out = EmptyHeads(call.Tensor(0));
-  Attend(arguments.Get(), AsHeads(out));
+  KernelsFor(out).Attend(arguments.Get(), AsHeads(out));
   // The second result is only for the stock backward kernel.
   call.Return({out, out.new_empty({0})});
 }
@@ -130,12 +120,12 @@ void FusedAttentionBackward(OpCall& call) {
   const at::Tensor grad_query = EmptyHeads(call.Tensor(1));
   const at::Tensor grad_key = EmptyHeads(call.Tensor(2));
   const at::Tensor grad_value = EmptyHeads(call.Tensor(3));
-  AttendBackward(arguments.Get(), AsHeads(grad), AsHeads(grad_query), AsHeads(grad_key),
-                 AsHeads(grad_value));
+  KernelsFor(grad).AttendBackward(arguments.Get(), AsHeads(grad), AsHeads(grad_query),
+                                  AsHeads(grad_key), AsHeads(grad_value));
   call.Return({grad_query, grad_key, grad_value});
 }
 
-const bool kRegistered = RegisterPortableOps({
+const bool kRegistered = RegisterOpsForAnyDevice({
     {"_scaled_dot_product_flash_attention_for_cpu", FusedAttention},
     {"_scaled_dot_product_flash_attention_for_cpu_backward", FusedAttentionBackward},
     {"addmm", Addmm},

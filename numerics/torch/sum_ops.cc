@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "numerics/parallel.h"
-#include "numerics/reduce.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 
@@ -29,25 +27,17 @@ at::Tensor SumOver(const at::Tensor& x, const std::vector<int64_t>& dims, bool k
     if (!is_summed[dim] || keep_dims) shape.push_back(is_summed[dim] ? 1 : x.size(dim));
   }
   at::Tensor out = x.new_empty(shape);
+  Kernels& kernels = KernelsFor(x);
   if (kept.empty() || summed.empty() || kept.back() < summed.front()) {
-    const at::Tensor rows = Contiguous(x);
-    ParallelRanges(out.numel(), terms, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        Data(out)[i] = static_cast<float>(Sum(Values(rows).subspan(i * terms, terms)));
-      }
-    });
+    kernels.SumRows(out.numel(), terms, Data(Contiguous(x)), 1, Data(out));
   } else if (x.is_contiguous() && summed.back() - summed.front() + 1 == std::ssize(summed) &&
              out.numel() > 0) {
     // Neighbouring dimensions need not be moved.
     const int64_t columns = c10::multiply_integers(x.sizes().slice(summed.back() + 1));
-    ParallelRanges(out.numel() / columns, terms * columns, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        SumColumns(terms, columns, Data(x) + (i * terms * columns), Data(out) + (i * columns));
-      }
-    });
+    kernels.SumColumns(out.numel() / columns, terms, columns, Data(x), Data(out));
   } else {
     summed.insert(summed.end(), kept.begin(), kept.end());
-    SumColumns(terms, out.numel(), Data(Contiguous(x.permute(summed))), Data(out));
+    kernels.SumColumns(1, terms, out.numel(), Data(Contiguous(x.permute(summed))), Data(out));
   }
   return out;
 }
@@ -66,7 +56,7 @@ void Reduce(OpCall& call) {
   call.Return({out});
 }
 
-const bool kRegistered = RegisterPortableOps({
+const bool kRegistered = RegisterOpsForAnyDevice({
     {"mean", Reduce<false, true>},
     {"mean.dim", Reduce<true, true>},
     {"sum", Reduce<false, false>},

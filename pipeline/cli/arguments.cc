@@ -25,7 +25,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"checkpoint_every", "STEPS", "how often to checkpoint (default: by time, at 1% of the run)"},
     {"checkpoints", "", "include the checkpoints that the store has"},
     {"data_dir", "DIR", "searched for data before any download (VERBATIM_DATA_DIR)"},
-    {"device", "DEVICE", "of NATIVE runs: cpu (default), cuda, cuda:N, or auto for a GPU if any"},
+    {"device", "DEVICE", "cpu (default), cuda, cuda:N, or auto for a GPU if any"},
     {"dry_run", "", "say what would be done, and do nothing"},
     {"epochs", "N", "short for --set training.epochs=N; replaces training.steps"},
     {"eta", "WEIGHT", "of energy against time in the Zeus cost, from 0 to 1 (default: 0.5)"},

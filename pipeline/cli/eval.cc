@@ -22,6 +22,7 @@
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/report/curve.h"
 #include "pipeline/report/text.h"
+#include "pipeline/spec/native.h"
 #include "pipeline/train/trained_model.h"
 
 namespace verbatim {
@@ -52,7 +53,9 @@ absl::StatusOr<Learner> LoadModel(Invocation& call, const Subject& subject,
   const absl::StatusOr<Arrays> weights =
       ParseSafetensors(std::make_shared<const std::string>(std::move(files.weights)));
   VERBATIM_RETURN_IF_ERROR(WithContext(weights.status(), "the weights of " + recording.where));
-  return LoadTrainedModel(subject.spec, dataset, *weights, recording.run.steps_done());
+  VERBATIM_ASSIGN_OR_RETURN(const Device device, DeviceFor(IsNative(subject.spec), call.device()));
+  return LoadTrainedModel(subject.spec, dataset, *weights, recording.run.steps_done(),
+                          device.Name());
 }
 
 void PrintScores(const Arguments& flags, const RunInfo& run, int64_t examples,

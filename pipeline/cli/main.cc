@@ -60,7 +60,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "A budget stops the run, with a checkpoint, before the epoch that would exceed it.",
      "run quickstart\nrun my.textproto --set seed=7 --out out\nrun quickstart --stop_after 20 "
      "--json\nrun quickstart --set training.shards=2 --workers 2 --profile\n"
-     "run quickstart --set numerics=NATIVE --device auto\n"
+     "run nanogpt_12m --device cuda\n"
      "run resnet18_10k --set model=mobilenetv2 --epochs 1\nrun nanogpt_12m --max_time 10m"},
     {"sweep", SweepCommand, "EXPERIMENT...",
      "seeds grid variant metric last against format table json dry_run jobs part device threads "
@@ -92,7 +92,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "by\n--out (default: sample.png).",
      "sample quickstart\nsample nanogpt_12m --prompt ROMEO: --tokens 200 --seed 1\nsample "
      "micro_diffusion_32px_10k --images 36 --out grid.png"},
-    {"eval", EvalCommand, "EXPERIMENT", "split file out json threads",
+    {"eval", EvalCommand, "EXPERIMENT", "split file out json device threads",
      "score a finished run on a split or a new file",
      "--out names a CSV file for each example's prediction. A new table needs no label column.",
      "eval hmda_cdgrab --split train\neval my.textproto --file new.csv --out predictions.csv"},

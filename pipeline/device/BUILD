@@ -13,7 +13,10 @@ cc_library(
         "//numerics:runtime",
         "//numerics/torch:device",
     ],
-    deps = ["//third_party:abseil"],
+    deps = [
+        "//numerics/cuda:gpu",
+        "//third_party:abseil",
+    ],
 )
 
 cc_library(
@@ -29,10 +32,10 @@ cc_library(
     name = "gpus",
     srcs = ["gpus.cc"],
     hdrs = ["gpus.h"],
-    linkopts = ["-ldl"],
     deps = [
         ":ask_child",
         "//base:status",
+        "//numerics/cuda:gpu",
         "//third_party:abseil",
     ],
 )
@@ -41,12 +44,10 @@ cc_test(
     name = "device_test",
     size = "small",
     srcs = ["device_test.cc"],
-    # The test is its own driver.
-    linkopts = ["-rdynamic"],
     deps = [
         ":device",
-        ":gpus",
         "//numerics:runtime",
+        "//numerics/cuda/testing:fake_driver",
         "//third_party:gtest",
     ],
 )

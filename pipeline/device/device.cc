@@ -31,17 +31,16 @@ std::string ProcessorFact(std::string_view label) {
   return "unknown";
 }
 
+std::string ModelsOf(const std::vector<numerics::cuda::GpuInfo>& gpus, std::string_view separator) {
+  return absl::StrJoin(gpus, separator,
+                       [](std::string* out, const auto& gpu) { *out += gpu.model; });
+}
+
 }  // namespace
 
 std::string Device::Name() const { return gpu < 0 ? "cpu" : absl::StrCat("cuda:", gpu); }
 
-absl::StatusOr<std::vector<std::string>> UsableGpus() {
-  if (numerics::BuiltWithCuda()) return ListGpus();
-  return BadInput("this program was built without CUDA; build it with --config=cuda");
-}
-
-absl::StatusOr<Device> ChooseDevice(std::string_view wanted, int local_rank,
-                                    const GpuFinder& find) {
+absl::StatusOr<Device> ChooseDevice(std::string_view wanted, int local_rank) {
   if (wanted == "cpu") return Device();
   std::string_view digits = wanted;
   int number = -1;
@@ -51,24 +50,36 @@ absl::StatusOr<Device> ChooseDevice(std::string_view wanted, int local_rank,
   if (!numbered && wanted != "cuda" && wanted != "auto") {
     return BadInput("--device takes cpu, cuda, cuda:N or auto, not ", wanted);
   }
-  absl::StatusOr<std::vector<std::string>> gpus = find();
+  auto gpus = ListGpus();
   if (!gpus.ok() && wanted == "auto") return Device();
   if (!gpus.ok()) return WithContext(gpus.status(), absl::StrCat("--device ", wanted));
   const auto count = static_cast<int>(gpus->size());
   if (number >= count) {
     return BadInput("--device ", wanted, ": the last GPU is cuda:", count - 1, "; there are ",
-                    absl::StrJoin(*gpus, ", "));
+                    ModelsOf(*gpus, ", "));
   }
   return Device{numbered ? number : local_rank % count, *std::move(gpus), wanted != "auto"};
+}
+
+absl::StatusOr<Device> DeviceFor(bool native, const Device& chosen) {
+  if (chosen.gpu < 0) return chosen;
+  const std::string problem = !native ? chosen.gpus[chosen.gpu].problem
+                              : numerics::BuiltWithCuda()
+                                  ? ""
+                                  : "NATIVE numerics need LibTorch's CUDA kernels, and this "
+                                    "program was built without them; build it with --config=cuda";
+  if (problem.empty()) return chosen;
+  if (!chosen.demanded) return Device();
+  return BadInput("--device ", chosen.Name(), ": ", problem);
 }
 
 std::string ProcessorName() { return ProcessorFact("model name"); }
 
 std::string HardwareProfile(const Device& device) {
   // Virtual machines give several generations of processors one name.
-  return absl::StrCat(device.gpu < 0 ? "" : device.gpus[device.gpu] + ", ", ProcessorName(),
-                      " (family ", ProcessorFact("cpu family"), ", model ", ProcessorFact("model"),
-                      "), ", numerics::StockKernels());
+  return absl::StrCat(device.gpu < 0 ? "" : device.Model() + ", ", ProcessorName(), " (family ",
+                      ProcessorFact("cpu family"), ", model ", ProcessorFact("model"), "), ",
+                      numerics::StockKernels());
 }
 
 std::string HardwareInUse(const Device& device, int workers) {
@@ -89,7 +100,7 @@ std::string HardwareInUse(const Device& device, int workers) {
     absl::StrAppend(&text, ", CUBLAS_WORKSPACE_CONFIG=", workspace);
   }
   if (workers > 1) {
-    absl::StrAppend(&text, ", ", workers, " workers on ", absl::StrJoin(device.gpus, " and "));
+    absl::StrAppend(&text, ", ", workers, " workers on ", ModelsOf(device.gpus, " and "));
   }
   return text;
 }

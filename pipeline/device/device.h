@@ -1,34 +1,33 @@
-// Where a NATIVE run computes, and all about that place on which its bits depend.
+// Where a run computes, and all about that place on which a NATIVE run's bits depend.
 #ifndef VERBATIM_PIPELINE_DEVICE_DEVICE_H_
 #define VERBATIM_PIPELINE_DEVICE_DEVICE_H_
 
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "numerics/cuda/gpu.h"
 
 namespace verbatim {
 
 struct Device {
   // "cpu", or such as "cuda:1".
   std::string Name() const;
+  const std::string& Model() const { return gpus[gpu].model; }
 
-  int gpu = -1;                   // An index into `gpus`; -1 for the CPU.
-  std::vector<std::string> gpus;  // Their models.
-  bool demanded = false;          // The GPU was asked for, so no run may use the CPU in its place.
+  int gpu = -1;  // An index into `gpus`; -1 for the CPU.
+  std::vector<numerics::cuda::GpuInfo> gpus;
+  bool demanded = false;  // The GPU was asked for, so no run may use the CPU in its place.
 };
-
-using GpuFinder = std::function<absl::StatusOr<std::vector<std::string>>()>;
-
-// The GPUs that this program can use, or why there is none.
-absl::StatusOr<std::vector<std::string>> UsableGpus();
 
 // `wanted` is "cpu", "cuda", "cuda:N" or "auto". Without a number, the ranks of a host take its
 // GPUs in turn. InvalidArgument if there is no such device.
-absl::StatusOr<Device> ChooseDevice(std::string_view wanted, int local_rank = 0,
-                                    const GpuFinder& find = UsableGpus);
+absl::StatusOr<Device> ChooseDevice(std::string_view wanted, int local_rank = 0);
+
+// Where a run with these numerics computes. If the chosen GPU cannot serve it, that is the CPU, or
+// InvalidArgument if the GPU was demanded.
+absl::StatusOr<Device> DeviceFor(bool native, const Device& chosen);
 
 std::string ProcessorName();
 

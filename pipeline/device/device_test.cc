@@ -1,74 +1,31 @@
 #include "pipeline/device/device.h"
 
-#include <cstdio>
 #include <cstdlib>
 #include <set>
 #include <string>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "numerics/cuda/testing/fake_driver.h"
 #include "numerics/runtime.h"
-#include "pipeline/device/gpus.h"
-
-// As much of NVIDIA's driver as ListGpus() calls. FAKE_GPUS is the number of GPUs.
-namespace {
-
-constexpr int kNotInitialized = 3;
-constexpr int kNoDevice = 100;
-constexpr int kFirstHandle = 10;
-
-int started_gpus = 0;
-
-}  // namespace
-
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-
-int cuInit(unsigned /*flags*/) {
-  const char* text = std::getenv("FAKE_GPUS");
-  if (text == nullptr) std::abort();
-  started_gpus = static_cast<int>(std::strtol(text, nullptr, 10));
-  return started_gpus > 0 ? 0 : kNoDevice;
-}
-
-int cuDeviceGetCount(int* out) {
-  *out = started_gpus;
-  return started_gpus > 0 ? 0 : kNotInitialized;
-}
-
-int cuDeviceGet(int* handle, int number) {
-  *handle = kFirstHandle + number;
-  return 0;
-}
-
-int cuDeviceGetName(char* name, int size, int handle) {
-  return std::snprintf(name, size, "Fake %d", handle - kFirstHandle) > 0 ? 0 : 1;
-}
-}
-// NOLINTEND(readability-identifier-naming)
 
 namespace verbatim {
 namespace {
 
-using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-constexpr const char* kDriver = "";  // This program.
 
 absl::StatusOr<Device> Choose(const char* wanted, const char* gpus, int local_rank = 0) {
   setenv("FAKE_GPUS", gpus, 1);
-  return ChooseDevice(wanted, local_rank, [] { return ListGpus(kDriver); });
+  return ChooseDevice(wanted, local_rank);
 }
 
 TEST(Gpus, AreListedWithoutStartingTheDriverHere) {
-  EXPECT_THAT(Choose("cuda", "2")->gpus, ElementsAre("Fake 0", "Fake 1"));
-  EXPECT_EQ(started_gpus, 0);
+  EXPECT_EQ(Choose("cuda:1", "2")->Model(), "Fake 1");
+  EXPECT_FALSE(numerics::cuda::UseOfFakeGpu().started);
 }
 
-TEST(Gpus, ADriverThatIsMissingOrCrashesIsNamed) {
-  EXPECT_THAT(ListGpus("./none.so").status().message(), HasSubstr("driver is not installed"));
-  unsetenv("FAKE_GPUS");
-  EXPECT_THAT(ListGpus(kDriver).status().message(), HasSubstr("driver: its process died"));
+TEST(Gpus, ADriverThatCrashesIsNamed) {
+  EXPECT_THAT(Choose("cuda", "-1").status().message(), HasSubstr("driver: its process died"));
 }
 
 TEST(Device, RanksTakeTheGpusInTurn) {

@@ -1,8 +1,6 @@
 #include "pipeline/device/gpus.h"
 
-#include <dlfcn.h>
-
-#include <array>
+#include <string>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -12,44 +10,30 @@
 namespace verbatim {
 namespace {
 
-// The driver's functions return 0 for success.
-template <typename... Arguments>
-absl::Status Call(void* driver, const char* name, Arguments... arguments) {
-  const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(driver, name));
-  if (function == nullptr) return BadInput("NVIDIA's driver lacks ", name);
-  const int error = function(arguments...);
-  if (error == 0) return absl::OkStatus();
-  return BadInput("NVIDIA's driver answers ", name, " with CUDA error ", error,
-                  "; see nvidia-smi and CUDA_VISIBLE_DEVICES");
-}
-
-// Each on a line of its own.
-absl::StatusOr<std::string> AskForModels(const std::string& path) {
-  void* driver = dlopen(path.c_str(), RTLD_NOW);
-  if (driver == nullptr) return BadInput("NVIDIA's driver is not installed (", dlerror(), ")");
-  VERBATIM_RETURN_IF_ERROR(Call(driver, "cuInit", 0U));
-  int count = 0;
-  VERBATIM_RETURN_IF_ERROR(Call(driver, "cuDeviceGetCount", &count));
-  if (count == 0) return BadInput("NVIDIA's driver shows no GPU; see CUDA_VISIBLE_DEVICES");
+// Two lines for each.
+absl::StatusOr<std::string> AskForGpus() {
   std::string lines;
-  for (int i = 0; i < count; ++i) {
-    int handle = 0;
-    std::array<char, 256> name = {};
-    VERBATIM_RETURN_IF_ERROR(Call(driver, "cuDeviceGet", &handle, i));
-    VERBATIM_RETURN_IF_ERROR(
-        Call(driver, "cuDeviceGetName", name.data(), int{name.size() - 1}, handle));
-    absl::StrAppend(&lines, name.data(), "\n");
+  try {
+    for (const numerics::cuda::GpuInfo& gpu : numerics::cuda::FindGpus()) {
+      absl::StrAppend(&lines, gpu.model, "\n", gpu.problem, "\n");
+    }
+  } catch (const numerics::cuda::GpuError& error) {
+    return BadInput(error.what());
   }
   return lines;
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> ListGpus(const std::string& driver) {
-  const absl::StatusOr<std::string> lines = AskChild([&] { return AskForModels(driver); });
-  if (absl::IsAborted(lines.status())) return WithContext(lines.status(), "asking NVIDIA's driver");
-  VERBATIM_RETURN_IF_ERROR(lines.status());
-  return absl::StrSplit(lines->substr(0, lines->size() - 1), '\n');
+absl::StatusOr<std::vector<numerics::cuda::GpuInfo>> ListGpus() {
+  const absl::StatusOr<std::string> answer = AskChild(AskForGpus);
+  if (absl::IsAborted(answer.status()))
+    return WithContext(answer.status(), "asking NVIDIA's driver");
+  VERBATIM_RETURN_IF_ERROR(answer.status());
+  const std::vector<std::string> lines = absl::StrSplit(*answer, '\n');
+  std::vector<numerics::cuda::GpuInfo> gpus;
+  for (size_t i = 0; i + 1 < lines.size(); i += 2) gpus.push_back({lines[i], lines[i + 1]});
+  return gpus;
 }
 
 }  // namespace verbatim

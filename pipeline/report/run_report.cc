@@ -97,6 +97,7 @@ std::string ProvenanceJson(const RunInfo& run) {
       .Add("threads", origin.threads())
       .Add("workers", origin.workers())
       .Add("isa", JsonStringOrNull(origin.isa()))
+      .Add("gpu", JsonStringOrNull(origin.gpu()))
       .Add("hardware", JsonStringOrNull(origin.hardware()))
       .Add("start_time", JsonString(TimeText(origin.start_time())))
       .Add("end_time", JsonString(TimeText(origin.end_time())))
@@ -229,15 +230,15 @@ Rows RunRows(const RunInfo& run) {
 Rows ProvenanceRows(const RunInfo& run) {
   if (!run.has_provenance()) return {};
   const Provenance& origin = run.provenance();
-  return {
-      {"commit", absl::StrCat(origin.commit().empty() ? "unknown" : origin.commit(),
-                              origin.dirty() ? ", with uncommitted changes" : "")},
-      {"toolchain", origin.toolchain().empty() ? "unknown" : origin.toolchain()},
-      {"machine",
-       absl::StrCat(origin.cpu(), ", ", origin.isa(), ", ",
-                    origin.workers() == 1 ? "" : absl::StrCat(origin.workers(), " processes of "),
-                    origin.threads(), origin.threads() == 1 ? " thread" : " threads")},
-      {"time", TimeText(origin.start_time()) + " to " + TimeText(origin.end_time())}};
+  return {{"commit", absl::StrCat(origin.commit().empty() ? "unknown" : origin.commit(),
+                                  origin.dirty() ? ", with uncommitted changes" : "")},
+          {"toolchain", origin.toolchain().empty() ? "unknown" : origin.toolchain()},
+          {"machine",
+           absl::StrCat(
+               origin.has_gpu() ? origin.gpu() + ", " : "", origin.cpu(), ", ", origin.isa(), ", ",
+               origin.workers() == 1 ? "" : absl::StrCat(origin.workers(), " processes of "),
+               origin.threads(), origin.threads() == 1 ? " thread" : " threads")},
+          {"time", TimeText(origin.start_time()) + " to " + TimeText(origin.end_time())}};
 }
 
 std::string EpochTable(const RunInfo& run) {

@@ -65,14 +65,14 @@ class Follower {
       return BadInput("its id is ", id, ", but rank 0's is ", run_.id,
                       "; give every rank the same spec, flags and data");
     }
-    VERBATIM_ASSIGN_OR_RETURN(const Device device, DeviceFor(own.spec, own.device));
+    VERBATIM_ASSIGN_OR_RETURN(const Device device, DeviceFor(IsNative(own.spec), own.device));
     stop_ = own.fetch.stop;
     if (own.meter) meter_ = own.meter();
     VERBATIM_ASSIGN_OR_RETURN(data_, OpenDataset(own.spec, *own.store, own.fetch));
     VERBATIM_ASSIGN_OR_RETURN(
         trainer_, Trainer::Create(own.spec, *data_.dataset,
                                   {&group_, &timer_, &weights, run_.shares, device.Name()}));
-    WatchMemory(device, timer_);
+    WatchMemory(own.spec, trainer_->device(), timer_);
     return absl::OkStatus();
   }
 

@@ -53,7 +53,7 @@ absl::Status Leader::Begin(const RunInfo& run, const Dataset& dataset, std::stri
   VERBATIM_RETURN_IF_ERROR(group_ == nullptr ? trainer.status()
                                              : Muster(*group_, trainer.status()));
   trainer_ = *std::move(trainer);
-  WatchMemory(options_.device, timer_);
+  WatchMemory(run.spec(), trainer_->device(), timer_);
   timer_.StartClock();
   return absl::OkStatus();
 }

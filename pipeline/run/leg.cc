@@ -100,11 +100,18 @@ class Leg {
     return (options_.stop != nullptr && *options_.stop) || leader_.StopWasAsked();
   }
 
+  Provenance OwnProvenance() const {
+    Provenance provenance = options_.provenance;
+    provenance.set_device(trainer_.device());
+    if (trainer_.device() != "cpu") provenance.set_gpu(options_.device.Model());
+    return provenance;
+  }
+
   absl::Status Resume() {
     run_.set_n_params(trainer_.parameter_count());
     run_.set_total_steps(trainer_.plan().total_steps());
     run_.set_steps_per_epoch(trainer_.plan().steps_per_epoch());
-    *run_.mutable_provenance() = options_.provenance;
+    *run_.mutable_provenance() = OwnProvenance();
     if (options_.rerun) return absl::OkStatus();
     // An independent attempt has to compute something.
     VERBATIM_ASSIGN_OR_RETURN(
@@ -148,7 +155,7 @@ class Leg {
   absl::StatusOr<StepTimes> Step() {
     if (outcome_.steps_computed == 0) {
       Provenance& leg = *run_.add_leg();
-      leg = options_.provenance;
+      leg = OwnProvenance();
       leg.set_workers(options_.workers);
       leg.set_start_time(std::time(nullptr));
       leg.set_first_step(trainer_.steps_done() + 1);
@@ -255,6 +262,11 @@ class Leg {
 
 absl::Status RunLeg(Leader& leader, const RunKey& key, Store& store, const RunOptions& options,
                     RunOutcome& outcome) {
+  if (leader.trainer().device() != options.device.Name()) {
+    store.Warn(
+        "this model computes its gradients in its own code, so it trains on the CPU and not on " +
+        options.device.Name());
+  }
   return Leg(leader, key, store, options, outcome).Run();
 }
 

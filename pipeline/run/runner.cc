@@ -10,7 +10,6 @@
 #include "base/status.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/result/manifest.h"
-#include "pipeline/run/device_use.h"
 #include "pipeline/run/leader.h"
 #include "pipeline/run/leg.h"
 #include "pipeline/run/own_sources.h"
@@ -30,10 +29,9 @@ std::string CodeInKey(const std::string& code, std::string_view hardware) {
 
 // The options as they apply to `spec`.
 absl::StatusOr<RunOptions> OptionsFor(const Experiment& spec, RunOptions options) {
-  VERBATIM_ASSIGN_OR_RETURN(options.device, DeviceFor(spec, options.device));
+  VERBATIM_ASSIGN_OR_RETURN(options.device, DeviceFor(IsNative(spec), options.device));
   if (!IsNative(spec)) return options;
   options.pinned_result.clear();
-  options.provenance.set_device(options.device.Name());
   options.provenance.set_hardware(HardwareInUse(options.device, options.workers));
   return options;
 }

@@ -83,12 +83,11 @@ class RunnerTest : public testing::Test {
   RunOptions options_;
 };
 
-TEST_F(RunnerTest, PortableNumericsRefuseAGpuUnlessItWasOnlyOffered) {
-  options_.device = {.gpu = 0, .gpus = {"Fake"}, .demanded = false};
+TEST_F(RunnerTest, AnUnfitGpuIsRefusedUnlessItWasOnlyOffered) {
+  options_.device = {.gpu = 0, .gpus = {{"Fake", "it is too old"}}, .demanded = false};
   EXPECT_EQ(Go().run.provenance().device(), "cpu");
   options_.device.demanded = true;
-  EXPECT_THAT(Failure().message(),
-              HasSubstr("PORTABLE numerics, whose kernels do not run on cuda:0"));
+  EXPECT_THAT(Failure().message(), HasSubstr("--device cuda:0: it is too old"));
 }
 
 TEST_F(RunnerTest, AFinishedRunIsAHitThatOpensNoData) {

@@ -59,8 +59,8 @@ cc_library(
         "//models:gradient",
         "//numerics:buffer",
         "//numerics:elementary",
+        "//numerics:kernels",
         "//numerics:parallel",
-        "//numerics/isa:routines",
         "//pipeline/spec:experiment_proto",
     ],
 )
@@ -74,6 +74,7 @@ cc_library(
         "//base:sha256",
         "//base:status",
         "//models:gradient",
+        "//numerics:kernels",
         "//numerics:parallel",
     ],
 )
@@ -113,6 +114,7 @@ cc_library(
         ":wire",
         "//base:status",
         "//models:gradient",
+        "//numerics:kernels",
     ],
 )
 

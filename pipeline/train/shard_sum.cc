@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "numerics/kernels.h"
 #include "pipeline/train/wire.h"
 
 namespace verbatim {
@@ -31,12 +32,15 @@ std::string Encode(const Gradient& gradient) {
   bytes.reserve(size + (gradient.buffer_changes.size() * sizeof(float)) + 128);
   PutList<double>({&gradient.loss_sum, 1}, bytes);
   PutList<int64_t>(std::array<int64_t, 2>{gradient.terms, std::ssize(gradient.by_table)}, bytes);
-  PutList<float>(gradient.buffer_changes, bytes);
+  const auto put = [&](std::span<const float> part) {
+    gradient.kernels->Download(part.data(), PutRoom<float>(part.size(), bytes), part.size_bytes());
+  };
+  put(gradient.buffer_changes);
   for (const TableRows& table : gradient.by_table) {
     PutList<int64_t>(table.rows, bytes);
     PutList<float>(table.values, bytes);
   }
-  for (const std::span<float> part : gradient.by_parameter) PutList<float>(part, bytes);
+  for (const std::span<float> part : gradient.by_parameter) put(part);
   return bytes;
 }
 
@@ -45,21 +49,35 @@ std::vector<T> Copy(std::span<T> values) {
   return {values.begin(), values.end()};
 }
 
-Gradient Decode(std::string bytes) {
-  const auto owner = std::make_shared<std::string>(std::move(bytes));
-  ListReader lists(*owner);
+Gradient Decode(std::string message, numerics::Kernels& kernels) {
+  const auto bytes = std::make_shared<std::string>(std::move(message));
   Gradient gradient;
-  gradient.owner = owner;
+  gradient.kernels = &kernels;
+  gradient.owner = bytes;
+  // A GPU gets the whole message, and its arrays are at the same places there.
+  auto* const on_host = reinterpret_cast<float*>(bytes->data());
+  float* own = on_host;
+  if (!kernels.on_host()) {
+    numerics::FloatBuffer copy = kernels.Allocate(std::ssize(*bytes) / sizeof(float));
+    own = copy.get();
+    kernels.Upload(on_host, own, bytes->size());
+    gradient.owner = std::shared_ptr<float>(std::move(copy));
+  }
+  ListReader lists(*bytes);
+  const auto next_array = [&] {
+    const std::span<float> array = lists.Next<float>();
+    return std::span(own + (array.data() - on_host), array.size());
+  };
   gradient.loss_sum = lists.Next<double>()[0];
   const std::span<int64_t> counts = lists.Next<int64_t>();
   gradient.terms = counts[0];
-  gradient.buffer_changes = Copy(lists.Next<float>());
+  gradient.buffer_changes = next_array();
   gradient.by_table.resize(counts[1]);
   for (TableRows& table : gradient.by_table) {
     table.rows = Copy(lists.Next<int64_t>());
     table.values = Copy(lists.Next<float>());
   }
-  while (!lists.done()) gradient.by_parameter.push_back(lists.Next<float>());
+  while (!lists.done()) gradient.by_parameter.push_back(next_array());
   return gradient;
 }
 
@@ -84,6 +102,7 @@ class SharedTree {
     }
     if (IsOnOneRank(range)) {
       VERBATIM_ASSIGN_OR_RETURN(sums_[range.first], SumHere(range, differentiate));
+      kernels_ = sums_[range.first].kernels;
       return absl::OkStatus();
     }
     VERBATIM_RETURN_IF_ERROR(SumOwnSubtrees(range.Left(), differentiate));
@@ -94,7 +113,7 @@ class SharedTree {
     Join({0, shards_});
     std::string bytes = team_.rank() == 0 ? Encode(sums_[0]) : "";
     team_.Broadcast(bytes);
-    return team_.rank() == 0 ? std::move(sums_[0]) : Decode(std::move(bytes));
+    return team_.rank() == 0 ? std::move(sums_[0]) : Decode(std::move(bytes), *kernels_);
   }
 
  private:
@@ -112,14 +131,15 @@ class SharedTree {
       const Gradient sum = std::move(sums_.extract(range.middle()).mapped());
       left == right ? AddTo(sums_[range.first], sum) : team_.Send(left, Encode(sum));
     } else if (left == team_.rank()) {
-      AddTo(sums_[range.first], Decode(team_.Receive(right)));
+      AddTo(sums_[range.first], Decode(team_.Receive(right), *kernels_));
     }
   }
 
   int64_t shards_;
   Team& team_;
   const Shares& shares_;
-  std::map<int64_t, Gradient> sums_;  // By the first shard of their range.
+  numerics::Kernels* kernels_ = nullptr;  // Of this rank's gradients.
+  std::map<int64_t, Gradient> sums_;      // By the first shard of their range.
 };
 
 }  // namespace

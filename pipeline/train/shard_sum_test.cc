@@ -73,16 +73,22 @@ class ThreadTeam : public Team {
 };
 
 Gradient ShardGradient(int64_t shard) {
-  const auto values = std::make_shared<std::vector<float>>(101);
+  const auto values = std::make_shared<std::vector<float>>(107);
   numerics::RandomStream({.item = static_cast<uint64_t>(shard)}).FillNormal(0, 1, *values);
   const std::vector<float> some(values->begin(), values->begin() + 6);
-  return {(*values)[0], shard + 1, {*values}, {{{shard % 3, 3 + shard}, some}}, some, values};
+  return {(*values)[0],
+          shard + 1,
+          {std::span(*values).first(101)},
+          {{{shard % 3, 3 + shard}, some}},
+          std::span(*values).last(6),
+          values};
 }
 
 auto Contents(const Gradient& g) {
   return std::tuple(g.loss_sum, g.terms,
                     std::vector(g.by_parameter[0].begin(), g.by_parameter[0].end()),
-                    g.by_table[0].rows, g.by_table[0].values, g.buffer_changes);
+                    g.by_table[0].rows, g.by_table[0].values,
+                    std::vector(g.buffer_changes.begin(), g.buffer_changes.end()));
 }
 
 TEST(SumShards, FollowsTheDocumentedTree) {

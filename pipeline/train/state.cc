@@ -1,21 +1,29 @@
 #include "pipeline/train/state.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_join.h"
 #include "base/sha256.h"
 #include "base/status.h"
+#include "numerics/kernels.h"
 #include "numerics/parallel.h"
 
 namespace verbatim {
 
 void AddViews(std::span<const Parameter> variables, std::string_view prefix, Arrays& arrays) {
   for (const Parameter& variable : variables) {
-    arrays.emplace(absl::StrCat(prefix, variable.name),
-                   Array::View<float>(variable.values, variable.shape));
+    Array array = Array::View<float>(variable.values, variable.shape);
+    if (!variable.kernels->on_host()) {
+      const auto copy = std::make_shared_for_overwrite<char[]>(array.bytes.size());
+      variable.kernels->Download(variable.values.data(), copy.get(), array.bytes.size());
+      array.bytes = {copy.get(), array.bytes.size()};
+      array.owner = copy;
+    }
+    arrays.emplace(absl::StrCat(prefix, variable.name), std::move(array));
   }
 }
 
@@ -41,8 +49,8 @@ absl::Status CheckArrays(const Arrays& arrays, std::string_view prefix,
 
 void Assign(const Arrays& arrays, std::string_view prefix, std::span<const Parameter> variables) {
   for (const Parameter& variable : variables) {
-    std::ranges::copy(arrays.at(absl::StrCat(prefix, variable.name)).values<float>(),
-                      variable.values.begin());
+    variable.kernels->Upload(arrays.at(absl::StrCat(prefix, variable.name)).bytes.data(),
+                             variable.values.data(), variable.values.size_bytes());
   }
 }
 

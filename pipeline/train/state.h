@@ -16,6 +16,7 @@ namespace verbatim {
 
 // Every function names its arrays PREFIX + NAME, and passes over those of other names.
 
+// Of a GPU's arrays, copies.
 void AddViews(std::span<const Parameter> variables, std::string_view prefix, Arrays& arrays);
 
 // Says which array is missing or of another type or shape.

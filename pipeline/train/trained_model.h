@@ -13,7 +13,8 @@ namespace verbatim {
 
 // The spec's model with the arrays of its model.safetensors. InvalidArgument if they do not fit.
 absl::StatusOr<Learner> LoadTrainedModel(const Experiment& spec, const Dataset& dataset,
-                                         const Arrays& weights, int64_t steps_done);
+                                         const Arrays& weights, int64_t steps_done,
+                                         const std::string& device = "cpu");
 
 }  // namespace verbatim
 

@@ -126,27 +126,10 @@ class Loop final : public Trainer {
   const Plan& plan() const override { return plan_; }
   const Curve& curve() const override { return curve_; }
   int64_t parameter_count() const override { return learner_.parameter_count(); }
+  const std::string& device() const override { return learner_.device(); }
 
   absl::Status Step(const std::function<void()>& updated) override {
-    ABSL_CHECK(!finished());
-    numerics::ResetFloatingPoint();
-    StepRecord record;
-    const int64_t step = steps_done() + 1;
-    record.set_number(step);
-    learner_.SetStep(step);
-    VERBATIM_RETURN_IF_ERROR(Update(record));
-    if (updated) updated();
-    const bool validates = plan_.ValidatesAfter(step);
-    if (validates) VERBATIM_RETURN_IF_ERROR(Score(record));
-    StepRecord& added = *curve_.add_step() = std::move(record);
-    if (KeepsBest() && Replaces(plan_.spec().validation(), added, best_step_)) {
-      best_step_ = &added;
-      best_weights_ = CopyOf(CurrentWeights(), "");
-    }
-    if (validates || std::has_single_bit(static_cast<uint64_t>(step))) {
-      added.set_state(StateDigest());
-    }
-    return absl::OkStatus();
+    return CatchingGpuErrors([&] { return TakeStep(updated); });
   }
 
   Arrays State() const override {
@@ -191,6 +174,28 @@ class Loop final : public Trainer {
   std::string MetricsCsv() const override { return FormatMetricsCsv(plan_, curve_); }
 
  private:
+  absl::Status TakeStep(const std::function<void()>& updated) {
+    ABSL_CHECK(!finished());
+    numerics::ResetFloatingPoint();
+    StepRecord record;
+    const int64_t step = steps_done() + 1;
+    record.set_number(step);
+    learner_.SetStep(step);
+    VERBATIM_RETURN_IF_ERROR(Update(record));
+    if (updated) updated();
+    const bool validates = plan_.ValidatesAfter(step);
+    if (validates) VERBATIM_RETURN_IF_ERROR(Score(record));
+    StepRecord& added = *curve_.add_step() = std::move(record);
+    if (KeepsBest() && Replaces(plan_.spec().validation(), added, best_step_)) {
+      best_step_ = &added;
+      best_weights_ = CopyOf(CurrentWeights(), "");
+    }
+    if (validates || std::has_single_bit(static_cast<uint64_t>(step))) {
+      added.set_state(StateDigest());
+    }
+    return absl::OkStatus();
+  }
+
   bool KeepsBest() const { return plan_.spec().validation().has_keep_best(); }
 
   Arrays CurrentWeights() const {
@@ -307,12 +312,14 @@ absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(const Experiment& spec,
                             Learner::Create(spec.model(), dataset.shape(), spec.seed(), copies,
                                             ArithmeticOf(spec, options.device)));
   VERBATIM_RETURN_IF_ERROR(CheckMetricNames(spec, learner));
-  VERBATIM_ASSIGN_OR_RETURN(
-      UpdateRule rule,
-      UpdateRule::Create(spec.optimizer(), learner.parameters(), learner.tables()));
+  absl::StatusOr<UpdateRule> rule;
+  VERBATIM_RETURN_IF_ERROR(CatchingGpuErrors([&] {
+    rule = UpdateRule::Create(spec.optimizer(), learner.parameters(), learner.tables());
+    return rule.status();
+  }));
   VERBATIM_ASSIGN_OR_RETURN(auto balancer, CreateBalancer(plan, learner));
   auto loop = std::make_unique<Loop>(std::move(plan), dataset, options, std::move(learner),
-                                     std::move(rule), std::move(balancer));
+                                     *std::move(rule), std::move(balancer));
   if (spec.has_start_from()) VERBATIM_RETURN_IF_ERROR(loop->StartFrom(*options.start_weights));
   return loop;
 }

@@ -32,7 +32,7 @@ struct TrainerOptions {
   const Arrays* start_weights = nullptr;
   // A weight for each rank, which leaves none without a shard (shares.h). Empty for equal shares.
   std::vector<int> shares = {};
-  // Where the model of a NATIVE spec computes. Other specs ignore it.
+  // Where the model computes: "cpu", or such as "cuda:0".
   std::string device = "cpu";
 };
 
@@ -47,6 +47,8 @@ class Trainer {
 
   virtual const Plan& plan() const = 0;
   virtual int64_t parameter_count() const = 0;
+  // As Learner::device().
+  virtual const std::string& device() const = 0;
   virtual const Curve& curve() const = 0;
   int64_t steps_done() const { return curve().step_size(); }
   bool finished() const {
@@ -59,14 +61,14 @@ class Trainer {
   // and names the step. After an error the state must not be saved.
   virtual absl::Status Step(const std::function<void()>& updated) = 0;
 
-  // With the curve, all that a resume needs. Views, valid until the next step.
+  // With the curve, all that a resume needs. They are on the host, and valid until the next step.
   virtual Arrays State() const = 0;
   virtual std::string StateDigest() const = 0;
   // Before the first Step(). Refuses arrays or a curve that do not fit this spec, and then changes
   // nothing.
   virtual absl::Status Restore(const Arrays& state, Curve curve) = 0;
 
-  // What model.safetensors holds. Views, valid until the next step.
+  // What model.safetensors holds. They are on the host, and valid until the next step.
   virtual Arrays Weights() const = 0;
   // The text of metrics.csv for the steps done.
   virtual std::string MetricsCsv() const = 0;

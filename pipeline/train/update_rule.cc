@@ -7,7 +7,7 @@
 
 #include "base/status.h"
 #include "numerics/elementary.h"
-#include "numerics/isa/routines.h"
+#include "numerics/kernels.h"
 #include "numerics/parallel.h"
 #include "pipeline/train/name_pattern.h"
 
@@ -74,19 +74,20 @@ UpdateRule::UpdateRule(Optimizer config, std::span<const Parameter> parameters,
     starts_.push_back(starts_.back() + std::ssize(parameter.values));
     weight_decays_.push_back(WeightDecay(config_, parameter.name));
     for (const std::string& slot : SlotNames(config_)) {
-      AddSlot(slot + parameter.name, parameter.shape, std::ssize(parameter.values));
+      AddSlot(slot + parameter.name, parameter.shape, std::ssize(parameter.values),
+              *parameter.kernels);
     }
   }
   for (const Parameter& table : tables) {
-    AddSlot("row_sum/" + table.name, {table.shape[0]}, table.shape[0]);
+    AddSlot("row_sum/" + table.name, {table.shape[0]}, table.shape[0], *table.kernels);
   }
 }
 
-void UpdateRule::AddSlot(const std::string& name, const std::vector<int64_t>& shape,
-                         int64_t count) {
-  buffers_.push_back(numerics::AllocateFloats(count));
-  state_.push_back({name, shape, std::span<float>(buffers_.back().get(), count)});
-  std::ranges::fill(state_.back().values, 0.0F);
+void UpdateRule::AddSlot(const std::string& name, const std::vector<int64_t>& shape, int64_t count,
+                         numerics::Kernels& kernels) {
+  buffers_.push_back(kernels.Allocate(count));
+  state_.push_back({name, shape, std::span<float>(buffers_.back().get(), count), &kernels});
+  kernels.Zero(state_.back().values);
 }
 
 void UpdateRule::Apply(const Gradient& gradient, double norm, int64_t step, double learning_rate) {
@@ -94,7 +95,7 @@ void UpdateRule::Apply(const Gradient& gradient, double norm, int64_t step, doub
       config_.clip_norm() > 0 ? std::min(1.0, config_.clip_norm() / (norm + 1e-6)) : 1;
   const double scale = clipping / static_cast<double>(gradient.terms);
   // The parameters are shared out as one array, since most are too small to be shared out alone.
-  numerics::ParallelRanges(starts_.back(), 4, [&](int64_t begin, int64_t end) {
+  gradient.kernels->ForRanges(starts_.back(), 4, [&](int64_t begin, int64_t end) {
     for (size_t i = std::ranges::upper_bound(starts_, begin) - starts_.begin() - 1; begin < end;
          ++i) {
       const int64_t first = begin - starts_[i];
@@ -112,6 +113,7 @@ void UpdateRule::Apply(const Gradient& gradient, double norm, int64_t step, doub
 void UpdateRule::UpdatePart(size_t index, int64_t first, std::span<const float> grad, double scale,
                             int64_t step, double rate) {
   const int64_t count = std::ssize(grad);
+  numerics::Kernels& kernels = *parameters_[index].kernels;
   float* weight = parameters_[index].values.data() + first;
   const Parameter* slots = &state_[index * ((state_.size() - tables_.size()) / parameters_.size())];
   const auto slot = [&](int i) { return slots[i].values.data() + first; };
@@ -119,19 +121,18 @@ void UpdateRule::UpdatePart(size_t index, int64_t first, std::span<const float> 
   const GradientFactors gradient = {Single(scale), config_.has_adamw() ? 0 : Single(decay)};
   if (config_.has_sgd()) {
     const numerics::SgdFactors factors = {gradient, Single(config_.sgd().momentum()), Single(rate)};
-    ActiveRoutines().sgd(count, factors, grad.data(), weight, slot(0));
+    kernels.Sgd(count, factors, grad.data(), weight, slot(0));
   } else if (config_.has_adadelta()) {
     const Adadelta& adadelta = config_.adadelta();
     const numerics::AdadeltaFactors factors = {gradient, Single(adadelta.rho()),
                                                Single(1 - adadelta.rho()),
                                                Single(adadelta.epsilon()), Single(rate)};
-    ActiveRoutines().adadelta(count, factors, grad.data(), weight, slot(0), slot(1));
+    kernels.Adadelta(count, factors, grad.data(), weight, slot(0), slot(1));
   } else {
-    ActiveRoutines().adam(count,
-                          config_.has_adam()
-                              ? AdamFactors(config_.adam(), gradient, 0, step, rate)
-                              : AdamFactors(config_.adamw(), gradient, decay, step, rate),
-                          grad.data(), weight, slot(0), slot(1));
+    kernels.Adam(count,
+                 config_.has_adam() ? AdamFactors(config_.adam(), gradient, 0, step, rate)
+                                    : AdamFactors(config_.adamw(), gradient, decay, step, rate),
+                 grad.data(), weight, slot(0), slot(1));
   }
 }
 

@@ -26,14 +26,15 @@ class UpdateRule {
   // Averages, clips and applies the gradient in one pass. `norm` is Norm(gradient).
   void Apply(const Gradient& gradient, double norm, int64_t step, double learning_rate);
 
-  // Named "SLOT/PARAMETER", and zero at first.
+  // Named "SLOT/PARAMETER", beside their parameters, and zero at first.
   std::span<const Parameter> state() const { return state_; }
 
  private:
   UpdateRule(Optimizer config, std::span<const Parameter> parameters,
              std::span<const Parameter> tables);
 
-  void AddSlot(const std::string& name, const std::vector<int64_t>& shape, int64_t count);
+  void AddSlot(const std::string& name, const std::vector<int64_t>& shape, int64_t count,
+               numerics::Kernels& kernels);
   // Of a parameter's values from `first` on.
   void UpdatePart(size_t index, int64_t first, std::span<const float> grad, double scale,
                   int64_t step, double rate);

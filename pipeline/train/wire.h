@@ -3,6 +3,8 @@
 #ifndef VERBATIM_PIPELINE_TRAIN_WIRE_H_
 #define VERBATIM_PIPELINE_TRAIN_WIRE_H_
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -11,13 +13,20 @@
 
 namespace verbatim {
 
-// Appends a count and the values, padded so that whatever follows is aligned.
+// Appends a count and room for so many values, padded so that whatever follows is aligned. The room
+// is valid until the bytes grow again.
+template <typename T>
+char* PutRoom(uint64_t count, std::string& bytes) {
+  bytes.append(reinterpret_cast<const char*>(&count), sizeof(count));
+  const size_t start = bytes.size();
+  bytes.resize(start + (((count * sizeof(T)) + 7) / 8 * 8));
+  return bytes.data() + start;
+}
+
 template <typename T>
 void PutList(std::span<const T> values, std::string& bytes) {
-  const uint64_t count = values.size();
-  bytes.append(reinterpret_cast<const char*>(&count), sizeof(count));
-  bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-  bytes.resize((bytes.size() + 7) / 8 * 8);
+  std::ranges::copy(std::as_bytes(values),
+                    reinterpret_cast<std::byte*>(PutRoom<T>(values.size(), bytes)));
 }
 
 // Reads lists in the order in which they were put. They point into the bytes.

@@ -76,6 +76,16 @@ cc_test(
 )
 
 cc_test(
+    name = "gpu_test",
+    srcs = ["gpu_test.cc"],
+    data = ["//numerics/cuda/testing:libcuda.so.1"],
+    deps = [
+        ":program",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
     name = "native_test",
     srcs = ["native_test.cc"],
     deps = [

@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-PROGRAMS = ["//:verbatim"]
+PROGRAMS = ["//:verbatim", "//numerics/cuda:gpu_digests"]
 
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "verbatim"
