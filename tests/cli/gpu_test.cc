@@ -24,11 +24,17 @@ class GpuTest : public ProgramTest {
     return absl::StrCat(std::getenv("TEST_SRCDIR"), "/verbatim/", path);
   }
 
+  // Of a run.
+  static std::string ResultsOf(const std::string& command) {
+    Shell(command + " --out out");
+    return Read("out/results.json");
+  }
+
   std::string result_;
 };
 
 TEST_F(GpuTest, GivesTheResultOfTheCpuAndSaysWhereItRan) {
-  const std::string json = Shell("FAKE_GPUS=2 " + kRun + "--device cuda:1 --profile").out;
+  const std::string json = ResultsOf("FAKE_GPUS=2 " + kRun + "--device cuda:1 --profile");
   EXPECT_EQ(Field(json, "result"), result_);
   EXPECT_EQ(Field(json, "device"), "cuda:1");
   EXPECT_TRUE(Has(Field(json, "provenance"), R"("gpu":"Fake 1")"));
@@ -77,7 +83,7 @@ TEST_F(GpuTest, WhatCannotTrainIsRefusedWithTheRemedy) {
   Write("libcuda.so.1", "This hides any real driver.");
   EXPECT_TRUE(Has(refusal("LD_LIBRARY_PATH=.", 2), "driver is not installed"));
   EXPECT_TRUE(Has(Shell(kRun + "--set numerics=NATIVE --device cuda", 2).err, "--config=cuda"));
-  EXPECT_EQ(Field(Shell("FAKE_CAPABILITY=7 " + kRun + "--device auto").out, "device"), "cpu");
+  EXPECT_EQ(Field(ResultsOf("FAKE_CAPABILITY=7 " + kRun + "--device auto"), "device"), "cpu");
 }
 
 TEST_F(GpuTest, AGpuThatFailsLosesOnlyTheStepsSinceTheCheckpoint) {
@@ -91,9 +97,9 @@ TEST_F(GpuTest, AGpuThatFailsLosesOnlyTheStepsSinceTheCheckpoint) {
 }
 
 TEST_F(GpuTest, AModelWithGradientsOfItsOwnSaysThatItStaysOnTheCpu) {
-  const Finished run = Shell("verbatim run hmda_drr_mini --device cuda --json");
+  const Finished run = Shell("verbatim run hmda_drr_mini --device cuda --out out");
   EXPECT_TRUE(Has(run.err, "trains on the CPU and not on cuda:0"));
-  EXPECT_EQ(Field(run.out, "device"), "cpu");
+  EXPECT_EQ(Field(Read("out/results.json"), "device"), "cpu");
 }
 
 }  // namespace
