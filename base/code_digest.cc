@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 
@@ -11,6 +13,11 @@ namespace {
 auto& Digests() {
   static auto* digests = new std::map<std::string, std::string, std::less<>>;
   return *digests;
+}
+
+auto& Sources() {
+  static auto* sources = new std::set<std::pair<std::string_view, std::string_view>>;
+  return *sources;
 }
 
 }  // namespace
@@ -26,6 +33,15 @@ absl::StatusOr<std::string> CodeDigest(std::string_view part) {
   return absl::FailedPreconditionError(
       absl::StrCat("this program holds no code digest for ", part,
                    ", so nothing can be cached; declare its library with verbatim_component()"));
+}
+
+bool RegisterSource(std::string_view part, std::string_view path) {
+  Sources().emplace(part, path);
+  return true;
+}
+
+bool IsSourceOf(std::string_view part, std::string_view path) {
+  return Sources().contains({part, path});
 }
 
 }  // namespace verbatim

@@ -63,6 +63,7 @@ cc_library(
     implementation_deps = [
         ":device_copy",
         ":gpu_weights",
+        "//numerics:corrections",
         "//numerics/cuda:gpu",
         "//numerics/torch:backward",
         "//numerics/torch:device",

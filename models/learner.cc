@@ -12,6 +12,7 @@
 #include "models/network.h"
 #include "models/network_parts.h"
 #include "numerics/buffer.h"
+#include "numerics/corrections.h"
 #include "numerics/cuda/gpu.h"
 #include "numerics/kernels.h"
 #include "numerics/torch/device.h"
@@ -35,11 +36,12 @@ absl::Status FailureOfGpu(const numerics::cuda::GpuError& error) {
 
 // Runs `body`, which returns a Status or StatusOr. Stock kernels need an address.
 template <typename Body>
-auto Under(const Arithmetic& arithmetic, std::optional<numerics::RandomAddress> address, Body body)
-    -> decltype(body()) {
+auto Under(const Arithmetic& arithmetic, std::string_view family,
+           std::optional<numerics::RandomAddress> address, Body body) -> decltype(body()) {
   try {
     if (!arithmetic.native) {
-      const numerics::PortableScope scope(address);
+      const numerics::RevisionScope revision(arithmetic.revision);
+      const numerics::PortableScope scope(address, family);
       return body();
     }
     const numerics::NativeScope scope(address.value_or(numerics::RandomAddress()),
@@ -49,6 +51,8 @@ auto Under(const Arithmetic& arithmetic, std::optional<numerics::RandomAddress> 
     return outcome;
   } catch (const numerics::RefusedOp& refusal) {
     return absl::UnimplementedError(refusal.what());
+  } catch (const numerics::CorrectedCase& corrected) {
+    return absl::FailedPreconditionError(corrected.what());
   } catch (const numerics::cuda::GpuError& error) {
     return FailureOfGpu(error);
   } catch (const std::bad_alloc&) {
@@ -95,21 +99,23 @@ absl::StatusOr<std::shared_ptr<NetworkParts>> Build(const Model& model, const Da
                                                     int copies, const Arithmetic& arithmetic = {}) {
   VERBATIM_ASSIGN_OR_RETURN(const ModelFamily family,
                             Registry<ModelFamily>::Find(ChosenExtension(model)));
-  return Under(arithmetic, address, [&]() -> absl::StatusOr<std::shared_ptr<NetworkParts>> {
-    VERBATIM_ASSIGN_OR_RETURN(auto network, family.create(model, data));
-    VERBATIM_ASSIGN_OR_RETURN(auto parts, NetworkParts::Of(std::move(network)));
-    int64_t bytes = 0;
-    for (const Parameter& parameter : parts->parameters) bytes += parameter.values.size_bytes();
-    if (bytes * (copies - 1) > numerics::BufferBytesLeft()) return TooLarge();
-    return parts;
-  });
+  return Under(arithmetic, ChosenExtension(model), address,
+               [&]() -> absl::StatusOr<std::shared_ptr<NetworkParts>> {
+                 VERBATIM_ASSIGN_OR_RETURN(auto network, family.create(model, data));
+                 VERBATIM_ASSIGN_OR_RETURN(auto parts, NetworkParts::Of(std::move(network)));
+                 int64_t bytes = 0;
+                 for (const Parameter& parameter : parts->parameters)
+                   bytes += parameter.values.size_bytes();
+                 if (bytes * (copies - 1) > numerics::BufferBytesLeft()) return TooLarge();
+                 return parts;
+               });
 }
 
 }  // namespace
 
 template <typename Body>
 auto Learner::Computing(const numerics::RandomAddress& address, Body body) {
-  return Under(arithmetic_, address, [&] {
+  return Under(arithmetic_, family_, address, [&] {
     if (parts_->on_device) parts_->on_device->Refresh();
     return body();
   });
@@ -150,19 +156,19 @@ absl::StatusOr<Learner> Learner::Create(const Model& model, const DataShape& dat
   VERBATIM_ASSIGN_OR_RETURN(auto parts, Build(model, data, address, copies, {.native = stock}));
   if (arithmetic.native) {
     parts->closed_form = nullptr;
-    VERBATIM_RETURN_IF_ERROR(Under(arithmetic, address, [&] {
+    VERBATIM_RETURN_IF_ERROR(Under(arithmetic, ChosenExtension(model), address, [&] {
       parts->CopyTo(c10::Device(arithmetic.device));
       return absl::OkStatus();
     }));
   } else if (parts->closed_form != nullptr) {
-    return Learner(std::move(parts), {});
+    return Learner(std::move(parts), model, {.revision = arithmetic.revision});
   } else if (const c10::Device device(arithmetic.device); !device.is_cpu()) {
-    VERBATIM_RETURN_IF_ERROR(Under(arithmetic, address, [&] {
+    VERBATIM_RETURN_IF_ERROR(Under(arithmetic, ChosenExtension(model), address, [&] {
       const numerics::KernelScope scope;
       return parts->MoveTo(numerics::PortableGpu(device.index()));
     }));
   }
-  return Learner(std::move(parts), arithmetic);
+  return Learner(std::move(parts), model, arithmetic);
 }
 
 absl::StatusOr<int64_t> Learner::CountParameters(const Model& model, const DataShape& data) {
@@ -170,8 +176,23 @@ absl::StatusOr<int64_t> Learner::CountParameters(const Model& model, const DataS
   return parts->parameter_count;
 }
 
-Learner::Learner(std::shared_ptr<NetworkParts> parts, Arithmetic arithmetic)
-    : parts_(std::move(parts)), arithmetic_(std::move(arithmetic)) {}
+absl::StatusOr<std::map<std::string, std::vector<int64_t>>> Learner::ParameterShapes(
+    const Model& model, const DataShape& data) {
+  auto parts = Build(model, data, std::nullopt, /*copies=*/1);
+  // Stock kernels build a NATIVE model that the portable ones cannot.
+  if (absl::IsUnimplemented(parts.status()))
+    parts = Build(model, data, numerics::RandomAddress(), /*copies=*/1, {.native = true});
+  VERBATIM_RETURN_IF_ERROR(parts.status());
+  std::map<std::string, std::vector<int64_t>> shapes;
+  for (const Parameter& parameter : (*parts)->parameters) shapes[parameter.name] = parameter.shape;
+  for (const Parameter& table : (*parts)->tables) shapes[table.name] = table.shape;
+  return shapes;
+}
+
+Learner::Learner(std::shared_ptr<NetworkParts> parts, const Model& model, Arithmetic arithmetic)
+    : parts_(std::move(parts)),
+      family_(ChosenExtension(model)),
+      arithmetic_(std::move(arithmetic)) {}
 
 std::span<const Parameter> Learner::parameters() const { return parts_->parameters; }
 std::span<const Parameter> Learner::tables() const { return parts_->tables; }

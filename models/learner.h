@@ -4,6 +4,7 @@
 #define VERBATIM_MODELS_LEARNER_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -27,6 +28,7 @@ struct Arithmetic {
   bool native = false;    // LibTorch's stock kernels.
   bool bfloat16 = false;  // Only with those.
   std::string device = "cpu";
+  int revision = 1;  // The spec's numerics_revision.
 };
 
 // Runs `body`, which works on a Learner's arrays, and returns a failure of their GPU as a status.
@@ -43,6 +45,9 @@ class Learner {
                                         int copies, const Arithmetic& arithmetic = {});
   // The parameter_count() that the model would have. It fills no memory.
   static absl::StatusOr<int64_t> CountParameters(const Model& model, const DataShape& data);
+  // Likewise the shapes of its parameters and tables, by name.
+  static absl::StatusOr<std::map<std::string, std::vector<int64_t>>> ParameterShapes(
+      const Model& model, const DataShape& data);
 
   // The one that was asked for, unless the model computes its own gradients, on the host.
   const std::string& device() const { return arithmetic_.device; }
@@ -77,7 +82,7 @@ class Learner {
   absl::StatusOr<Array> DrawImages(int64_t count, uint64_t seed);
 
  private:
-  Learner(std::shared_ptr<NetworkParts> parts, Arithmetic arithmetic);
+  Learner(std::shared_ptr<NetworkParts> parts, const Model& model, Arithmetic arithmetic);
 
   template <typename Body>
   auto Computing(const numerics::RandomAddress& address, Body body);
@@ -85,6 +90,7 @@ class Learner {
   auto Evaluating(const numerics::RandomAddress& address, Body body);
 
   std::shared_ptr<NetworkParts> parts_;
+  std::string family_;  // The extension of the model.
   Arithmetic arithmetic_;
 };
 

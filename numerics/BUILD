@@ -22,6 +22,12 @@ cc_library(
 )
 
 cc_library(
+    name = "corrections",
+    srcs = ["corrections.cc"],
+    hdrs = ["corrections.h"],
+)
+
+cc_library(
     name = "divide_up",
     hdrs = ["divide_up.h"],
 )

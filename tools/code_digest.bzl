@@ -71,10 +71,18 @@ _digest_source = rule(
 # Each file counts by its content alone, whatever line ends a checkout gave it.
 _SOURCES_SCRIPT = """
 set -euo pipefail
-out=$1 part=$2
+out=$1 part="sources of $2" extension=$2
 shift 2
 digest=$(for file; do sed 's/\\r$//' "$file" | sha256sum | cut -c1-64; done | LC_ALL=C sort | sha256sum | cut -c1-64)
-""" + _REGISTER
+""" + _REGISTER + """
+{
+  echo 'namespace verbatim {'
+  echo 'bool RegisterSource(std::string_view part, std::string_view path);'
+  echo '[[maybe_unused]] static const bool sources[] = {'
+  for file; do echo "RegisterSource(\\"$extension\\", R\\"path($file)path\\"),"; done
+  echo '}; }'
+} >>"$out"
+"""
 
 def _sources_digest_impl(ctx):
     files = depset(transitive = [ctx.attr.library[_CodeInfo].files, ctx.attr.config[ProtoSourcesInfo].files])
@@ -90,7 +98,7 @@ def _sources_digest_impl(ctx):
     out = ctx.actions.declare_file(ctx.label.name + ".cc")
     ctx.actions.run_shell(
         command = _SOURCES_SCRIPT,
-        arguments = [out.path, "sources of " + ctx.attr.part] + [file.path for file in own],
+        arguments = [out.path, ctx.attr.part] + [file.path for file in own],
         inputs = own,
         outputs = [out],
         mnemonic = "SourcesDigest",

@@ -12,7 +12,10 @@ cc_library(
         "op_call.h",
         "portable_scope.h",
     ],
-    implementation_deps = [":placement"],
+    implementation_deps = [
+        ":placement",
+        "//base:code_digest",
+    ],
     deps = [
         "//numerics:buffer",
         "//numerics:parallel",
@@ -100,6 +103,7 @@ cc_library(
     implementation_deps = [
         ":layout",
         ":placement",
+        "//numerics:corrections",
         "//numerics:parallel",
     ],
     deps = [
@@ -183,6 +187,7 @@ cc_test(
         "image_ops_test.cc",
         "op_check.h",
         "portable_ops_test.cc",
+        "random_sizes_test.cc",
     ],
     data = ["//docs:ops.md"],
     deps = [
@@ -193,6 +198,7 @@ cc_test(
         ":placement",
         ":portable_ops",
         "//numerics:buffer",
+        "//numerics:corrections",
         "//numerics:runtime",
         "//numerics/cuda/testing:fake_driver",
         "//numerics/isa:routines",

@@ -13,8 +13,11 @@
 #include <unordered_map>
 
 #include "absl/log/absl_check.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/code_digest.h"
 #include "numerics/buffer.h"
 #include "numerics/parallel.h"
 #include "numerics/torch/op_call.h"
@@ -35,6 +38,7 @@ enum class Kind : uint8_t { kHostKernel, kKernel, kDefinition };
 struct Entry {
   PortableOp op;
   Kind kind;
+  bool is_ours;
   bool copies_back = false;
 };
 
@@ -44,7 +48,9 @@ std::vector<Entry>& Registered() {
 }
 
 bool Register(std::initializer_list<PortableOp> ops, Kind kind) {
-  for (const PortableOp& op : ops) Registered().push_back({op, kind});
+  const std::string_view directory = absl::StripSuffix(__FILE__, "dispatch.cc");
+  for (const PortableOp& op : ops)
+    Registered().push_back({op, kind, absl::StartsWith(op.place.file_name(), directory)});
   return true;
 }
 
@@ -66,7 +72,8 @@ const KernelTable& Kernels() {
     }
     for (const Entry& entry : Registered()) {
       if (const auto in_place = FindOp(entry.op.name, "_")) {
-        kernels->emplace(*in_place, Entry{entry.op, entry.kind, /*copies_back=*/true});
+        kernels->emplace(*in_place,
+                         Entry{entry.op, entry.kind, entry.is_ours, /*copies_back=*/true});
       }
     }
     return kernels;
@@ -94,9 +101,20 @@ void Place(const Entry& entry, const c10::OperatorHandle& op, c10::DispatchKeySe
   RunOnHost(op.schema(), stack, [&] { Run(entry, {op, keys, stack}, stack); });
 }
 
+void CheckIsInTheId(const PortableOp& op) {
+  const std::string_view model = current_scope == nullptr ? "" : current_scope->model();
+  const std::string_view file = absl::StripPrefix(op.place.file_name(), "./");
+  if (model.empty() || IsSourceOf(model, file)) return;
+  throw RefusedOp(absl::StrCat("the kernel of aten::", op.name, " in ", file,
+                               " is not among the sources of [", model,
+                               "], so the id would not cover it; add its library to the deps of "
+                               "that verbatim_model()"));
+}
+
 void Dispatch(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::jit::Stack* stack) {
   OpCall call(op, keys, *stack);
   if (const auto found = Kernels().find(op); found != Kernels().end()) {
+    if (!found->second.is_ours) CheckIsInTheId(found->second.op);
     Place(found->second, op, keys, *stack);
   } else if (op.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd) &&
              !op.hasKernelForDispatchKey(c10::DispatchKey::CPU)) {
@@ -133,7 +151,8 @@ bool PrepareLibTorch() {
 
 }  // namespace
 
-PortableScope::PortableScope(std::optional<RandomAddress> address) : address_(address) {
+PortableScope::PortableScope(std::optional<RandomAddress> address, std::string_view model)
+    : address_(address), model_(model) {
   [[maybe_unused]] static const bool prepared = PrepareLibTorch();
   ABSL_CHECK(current_scope == nullptr) << "portable scopes do not nest";
   current_scope = this;
@@ -170,8 +189,9 @@ bool RegisterPortableOps(std::initializer_list<PortableOp> ops) {
   return Register(ops, Kind::kHostKernel);
 }
 
-bool RegisterPortableOps(std::initializer_list<const char*> names, void (*kernel)(OpCall& call)) {
-  for (const char* name : names) RegisterPortableOps({{name, kernel}});
+bool RegisterPortableOps(std::initializer_list<const char*> names, void (*kernel)(OpCall& call),
+                         std::source_location place) {
+  for (const char* name : names) RegisterPortableOps({{name, kernel, place}});
   return true;
 }
 
@@ -179,9 +199,9 @@ bool RegisterOpsForAnyDevice(std::initializer_list<PortableOp> ops) {
   return Register(ops, Kind::kKernel);
 }
 
-bool RegisterOpsForAnyDevice(std::initializer_list<const char*> names,
-                             void (*kernel)(OpCall& call)) {
-  for (const char* name : names) RegisterOpsForAnyDevice({{name, kernel}});
+bool RegisterOpsForAnyDevice(std::initializer_list<const char*> names, void (*kernel)(OpCall& call),
+                             std::source_location place) {
+  for (const char* name : names) RegisterOpsForAnyDevice({{name, kernel, place}});
   return true;
 }
 

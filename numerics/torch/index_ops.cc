@@ -9,10 +9,12 @@
 #include <ATen/ops/upsample_nearest2d.h>
 #include <c10/util/accumulate.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <tuple>
 #include <vector>
 
+#include "numerics/corrections.h"
 #include "numerics/torch/indices.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
@@ -112,13 +114,33 @@ void PadBackward(OpCall& call) {
                            call.Floats(0))});
 }
 
-void UpsampleBackward(OpCall& call) {
+// The pixel of a plane that each pixel of the upsampled one shows. LibTorch finds it in the type of
+// the values, and float32 counts a row or a column exactly, but not a whole image.
+at::Tensor SourcePixels(const OpCall& call, at::ScalarType type) {
   const auto scale = [&](int i) {
     return call.Has(i) ? std::optional(call.Number(i)) : std::nullopt;
   };
-  const at::Tensor places =
-      at::upsample_nearest2d(Places(call.Ints(2)), call.Ints(1), scale(3), scale(4));
-  call.Return({AddAtPlaces(call.Floats(0).new_zeros(call.Ints(2)), places, call.Floats(0))});
+  const std::vector<int64_t> shape = call.Ints(2);
+  const auto upsampled = [&](const at::Tensor& numbers) {
+    const at::Tensor plane = numbers.to(type).expand({1, 1, shape.at(2), shape.at(3)}).contiguous();
+    return at::upsample_nearest2d(plane, call.Ints(1), scale(3), scale(4)).to(at::kLong);
+  };
+  if (std::max(shape.at(2), shape.at(3)) > 1 << 24) call.Refuse("of a side beyond 2^24");
+  return upsampled(at::arange(shape[2], at::kLong).unsqueeze(1))
+      .mul_(shape[3])
+      .add_(upsampled(at::arange(shape[3], at::kLong)));
+}
+
+void UpsampleBackward(OpCall& call) {
+  const at::Tensor pixels = SourcePixels(call, at::kFloat);
+  if (Predates(kNearestUpsamplingGradient) && !pixels.equal(SourcePixels(call, at::kDouble))) {
+    Refuse(kNearestUpsamplingGradient);
+  }
+  const std::vector<int64_t> shape = call.Ints(2);
+  const at::Tensor planes =
+      at::arange(shape[0] * shape[1], at::kLong).view({shape[0], shape[1], 1, 1});
+  call.Return({AddAtPlaces(call.Floats(0).new_zeros(shape),
+                           planes.mul(shape[2] * shape[3]).add(pixels), call.Floats(0))});
 }
 
 // Always stable, so that of equal values the first wins.

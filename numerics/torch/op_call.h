@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <source_location>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -63,6 +64,7 @@ class OpCall {
 struct PortableOp {
   const char* name;  // With its overload, as in "add.Tensor".
   void (*kernel)(OpCall& call);
+  std::source_location place = std::source_location::current();
 };
 
 // Call these before main(). They always return true.
@@ -71,12 +73,13 @@ struct PortableOp {
 // may use them only to allocate, view and copy. Its tensors are on the host; those of a run on a
 // GPU are copied there and back.
 bool RegisterPortableOps(std::initializer_list<PortableOp> ops);
-bool RegisterPortableOps(std::initializer_list<const char*> names, void (*kernel)(OpCall& call));
+bool RegisterPortableOps(std::initializer_list<const char*> names, void (*kernel)(OpCall& call),
+                         std::source_location place = std::source_location::current());
 // The same for a kernel that also takes tensors on the GPU. If any is there then all are, except
 // that integer indices and wrapped numbers may be on the host.
 bool RegisterOpsForAnyDevice(std::initializer_list<PortableOp> ops);
-bool RegisterOpsForAnyDevice(std::initializer_list<const char*> names,
-                             void (*kernel)(OpCall& call));
+bool RegisterOpsForAnyDevice(std::initializer_list<const char*> names, void (*kernel)(OpCall& call),
+                             std::source_location place = std::source_location::current());
 // A definition runs outside autograd but within the scope: it is written in other portable ops.
 bool RegisterDefinedOps(std::initializer_list<PortableOp> ops);
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "numerics/random.h"
@@ -24,7 +25,10 @@ class PortableScope {
  public:
   // The scope's n-th random op draws from `address` with draw = n. Without an address, random ops
   // leave their memory untouched, which serves to learn a model's size before filling it.
-  explicit PortableScope(std::optional<RandomAddress> address);
+  //
+  // `model` is the extension of the model that computes, if one does, and outlives the scope. A
+  // kernel that is not Verbatim's must be among its sources, since only those are in the id.
+  explicit PortableScope(std::optional<RandomAddress> address, std::string_view model = "");
   ~PortableScope();
   PortableScope(const PortableScope&) = delete;
   PortableScope& operator=(const PortableScope&) = delete;
@@ -34,8 +38,11 @@ class PortableScope {
   // The stream for the next random op of this thread's scope.
   static std::optional<RandomStream> NextStream();
 
+  std::string_view model() const { return model_; }
+
  private:
   std::optional<RandomAddress> address_;
+  std::string_view model_;
 };
 
 // The ops that a scope runs, such as "add.Tensor", sorted.

@@ -10,7 +10,7 @@
 namespace verbatim {
 
 inline Arithmetic ArithmeticOf(const Experiment& spec, std::string device = "cpu") {
-  return {IsNative(spec), spec.bfloat16(), std::move(device)};
+  return {IsNative(spec), spec.bfloat16(), std::move(device), spec.numerics_revision()};
 }
 
 }  // namespace verbatim

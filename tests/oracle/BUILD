@@ -27,3 +27,22 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "kernel_identity_test",
+    srcs = ["kernel_identity_test.cc"],
+    features = ["libtorch_headers"],
+    deps = [
+        "//base:code_digest",
+        "//base:registry",
+        "//base:sha256",
+        "//base/io:test_support",
+        "//data:generated_text",
+        "//models:learner",
+        "//numerics:corrections",
+        "//numerics/torch:dispatch",
+        "//pipeline/run:runner",
+        "//pipeline/spec:test_spec",
+        "//third_party:gtest",
+    ],
+)
