@@ -78,6 +78,9 @@ class Dataset {
   }
   // The names of the labels, if the data has them.
   virtual std::vector<std::string> ClassNames() const { return {}; }
+  // What the model's inputs are, in the order of their numbers: words, or a table's columns and the
+  // values of its categories. Empty if they have no names.
+  virtual std::vector<std::string> InputNames() const { return {}; }
   // Null unless the data is text.
   virtual const Tokenizer* tokenizer() const { return nullptr; }
 };

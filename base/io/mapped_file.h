@@ -2,6 +2,7 @@
 #ifndef VERBATIM_BASE_IO_MAPPED_FILE_H_
 #define VERBATIM_BASE_IO_MAPPED_FILE_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,9 +14,12 @@ namespace verbatim {
 struct MappedFile {
   std::string_view bytes;             // Aligned to a page.
   std::shared_ptr<const void> owner;  // Keeps `bytes` alive.
+  // Whether the file was written in place since, which changes `bytes`.
+  std::function<bool()> was_written = [] { return false; };
 };
 
-// The file may be removed or renamed over while it is mapped, but must not be written in place.
+// The file may be removed or renamed over while it is mapped. If it is cut short, or its file
+// system loses it, reading `bytes` ends the process with a message and the status 1.
 absl::StatusOr<MappedFile> MapFile(const std::string& path);
 
 }  // namespace verbatim

@@ -55,6 +55,8 @@ class WordDataset final : public Dataset {
     std::ranges::sort(classes_);
     classes_.erase(std::ranges::unique(classes_).begin(), classes_.end());
     const Vocabulary vocabulary = CommonestWords(rows.train, options.vocabulary);
+    words_.resize(vocabulary.size());
+    for (const auto& [word, number] : vocabulary) words_[number - kMarks] = word;
     for (const Split split : kSplits) {
       std::span part = rows.of(split);
       if (split == Split::kTrain && options.train_rows > 0) part = part.first(options.train_rows);
@@ -73,6 +75,7 @@ class WordDataset final : public Dataset {
   }
   int64_t size(Split split) const override { return std::ssize(sentences_.of(split)); }
   std::vector<std::string> ClassNames() const override { return classes_; }
+  std::vector<std::string> InputNames() const override { return words_; }
 
   Arrays Batch(Split split, std::span<const int64_t> examples) const override {
     const int64_t count = std::ssize(examples);
@@ -101,6 +104,7 @@ class WordDataset final : public Dataset {
 
   WordOptions options_;
   std::vector<std::string> classes_;
+  std::vector<std::string> words_;
   BySplit<std::vector<Sentence>> sentences_;
 };
 

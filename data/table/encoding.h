@@ -30,6 +30,8 @@ class TableEncoding {
 
   const DataShape& shape() const { return shape_; }
   const std::vector<std::string>& classes() const { return classes_; }
+  // For each column of categories, the code of each value that a training row has.
+  const std::vector<std::map<std::string, int32_t>>& categories() const { return categories_; }
 
   // `table` has the same input columns and classes. If it has no answers, zeros stand for them.
   EncodedRows Encode(const TableRecords& table, std::span<const int64_t> rows) const;

@@ -33,6 +33,15 @@ class FileTable final : public TableDataset, public ReadsNewExamples {
     return RowNumbers(records(split));
   }
 
+  std::vector<std::string> InputNames() const override {
+    std::vector<std::string> names(config_.numbers().begin(), config_.numbers().end());
+    for (int i = 0; i < config_.categories_size(); ++i) {
+      for (const auto& [value, code] : encoding().categories().at(i))
+        names.push_back(absl::StrCat(config_.categories(i), "=", value));
+    }
+    return names;
+  }
+
   std::vector<std::string> TargetNames() const override {
     return {config_.targets().begin(), config_.targets().end()};
   }

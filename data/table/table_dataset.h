@@ -39,6 +39,7 @@ class TableDataset : public Dataset {
   }
   std::vector<std::string> ClassNames() const override { return encoding_.classes(); }
 
+  const TableEncoding& encoding() const { return encoding_; }
   const EncodedRows& rows(Split split) const { return splits_.of(split); }
   // The record that each example is.
   const std::vector<int64_t>& records(Split split) const { return records_.of(split); }

@@ -29,6 +29,8 @@ namespace {
 using Files = std::map<std::string, std::string, std::less<>>;
 
 constexpr std::string_view kVersion = "verbatim bundle 1\n";
+// Format 2 adds the parents. A run without any is still written as 1, which every release reads.
+constexpr std::string_view kVersionWithParents = "verbatim bundle 2\n";
 constexpr std::string_view kVersionFile = "VERSION";
 constexpr std::string_view kSpecFile = "spec.textproto";
 constexpr std::string_view kTraceFile = "trace.textproto";
@@ -63,6 +65,17 @@ std::optional<int64_t> CheckpointStep(std::string_view name) {
   return std::nullopt;
 }
 
+std::string ParentName(size_t generation) {
+  return absl::StrCat("parent-", generation, ".textproto");
+}
+
+bool IsParentName(std::string_view name) {
+  size_t generation = 0;
+  return absl::SimpleAtoi(absl::StripSuffix(absl::StripPrefix(name, "parent-"), ".textproto"),
+                          &generation) &&
+         generation > 0 && generation <= kMaxBundleParents && name == ParentName(generation);
+}
+
 std::string SumsText(const Files& digests) {
   std::string text;
   for (const auto& [name, digest] : digests) absl::StrAppend(&text, digest, "  ", name, "\n");
@@ -89,13 +102,15 @@ absl::Status Scan(const std::string& path, Files& digests, Files& texts) {
   std::map<std::string, Sha256Hasher, std::less<>> hashers;
   const auto visit = [&](std::string_view name, uint64_t size) -> absl::StatusOr<ByteSink> {
     const auto version = texts.find(kVersionFile);
-    if (version != texts.end() && version->second != kVersion) {
-      return BadInput("its VERSION is not 1; it needs a later release of Verbatim");
+    if (version != texts.end() && version->second != kVersion &&
+        version->second != kVersionWithParents) {
+      return BadInput("its VERSION is not 1 or 2; it needs a later release of Verbatim");
     }
     if (version == texts.end() && name != kVersionFile) {
       return BadInput("not a bundle, whose first file is VERSION");
     }
     const auto* known = std::ranges::find(kRequiredFiles, name, &KnownFile::name);
+    if (IsParentName(name)) known = std::ranges::find(kRequiredFiles, kSpecFile, &KnownFile::name);
     if (known == kRequiredFiles.end() && !CheckpointStep(name)) {
       return BadInput(name.substr(0, 200), " does not belong in a bundle");
     }
@@ -140,7 +155,11 @@ bool IsWholeRun(const Training& training, const RunInfo& run) {
 
 absl::Status WriteBundle(const std::string& path, const BundleContent& content) {
   const RunInfo& run = content.run;
-  if (content.checkpoint_steps.size() + kRequiredFiles.size() > kMaxBundleFiles) {
+  if (content.parents.size() > kMaxBundleParents) {
+    return BadInput("a bundle may have a chain of ", kMaxBundleParents, " start_from at most");
+  }
+  if (content.checkpoint_steps.size() + content.parents.size() + kRequiredFiles.size() >
+      kMaxBundleFiles) {
     return BadInput("a bundle may have ", kMaxBundleFiles, " files at most; leave checkpoints out");
   }
   VERBATIM_ASSIGN_OR_RETURN(const std::string trace,
@@ -159,8 +178,11 @@ absl::Status WriteBundle(const std::string& path, const BundleContent& content) 
     digests.emplace(name, Sha256(bytes));
     return tar.Add(std::string(name), bytes);
   };
-  VERBATIM_RETURN_IF_ERROR(add(kVersionFile, kVersion));
+  VERBATIM_RETURN_IF_ERROR(
+      add(kVersionFile, content.parents.empty() ? kVersion : kVersionWithParents));
   VERBATIM_RETURN_IF_ERROR(add(kSpecFile, PrintSpec(ForPublishing(run.spec()))));
+  for (size_t i = 0; i < content.parents.size(); ++i)
+    VERBATIM_RETURN_IF_ERROR(add(ParentName(i + 1), PrintSpec(ForPublishing(content.parents[i]))));
   VERBATIM_RETURN_IF_ERROR(add(kTraceFile, trace));
   VERBATIM_RETURN_IF_ERROR(add(kRunFile, RunText(run)));
   VERBATIM_RETURN_IF_ERROR(add(kMetricsFile, content.metrics_csv));
@@ -224,6 +246,13 @@ absl::Status Bundle::Load() {
       run_.steps_done() != trace.steps() || run_.total_steps() != PlannedSteps(trace) ||
       !IsWholeRun(spec.training(), run_)) {
     return BadInput(kRunFile, " and ", kTraceFile, " are not of the same finished run");
+  }
+  for (std::string name = ParentName(1); texts.contains(name);
+       name = ParentName(parents_.size() + 1)) {
+    if (!(parents_.empty() ? spec : parents_.back()).has_start_from())
+      return BadInput(name, " is there, but nothing starts from it");
+    VERBATIM_ASSIGN_OR_RETURN(Experiment parent, ParseSpec(text(name), name));
+    parents_.push_back(std::move(parent));
   }
   *run_.mutable_spec() = spec;
   *run_.mutable_curve() = std::move(*trace.mutable_curve());

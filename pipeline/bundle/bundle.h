@@ -17,11 +17,13 @@ namespace verbatim {
 
 inline constexpr uint64_t kMaxBundleBytes = uint64_t{64} << 30;
 inline constexpr int kMaxBundleFiles = 4096;
+inline constexpr int kMaxBundleParents = 100;
 
 struct BundleContent {
   RunInfo run;  // Finished.
   std::string metrics_csv;
   std::string weights;
+  std::vector<Experiment> parents;  // The run that it starts from, the one before, and so on.
   std::vector<int64_t> checkpoint_steps;
   // Called for each of those steps in turn, so that one checkpoint is in memory at a time.
   std::function<absl::StatusOr<std::string>(int64_t step)> read_checkpoint;
@@ -39,6 +41,8 @@ class Bundle {
   static absl::StatusOr<Bundle> Open(const std::string& path);
 
   const RunInfo& run() const { return run_; }
+  // As in BundleContent. A bundle of format 1 has none.
+  const std::vector<Experiment>& parents() const { return parents_; }
   // Ascending.
   std::vector<int64_t> CheckpointSteps() const;
 
@@ -56,6 +60,7 @@ class Bundle {
   std::string path_;
   std::map<std::string, std::string, std::less<>> digests_;  // By the name of a file.
   RunInfo run_;
+  std::vector<Experiment> parents_;
 };
 
 }  // namespace verbatim

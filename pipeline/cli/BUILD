@@ -228,6 +228,8 @@ cc_library(
         "follow.cc",
         "init.cc",
         "inspect.cc",
+        "parents.cc",
+        "parents.h",
         "publish.cc",
         "report.cc",
         "run.cc",

@@ -78,7 +78,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"steps", "N", "check only the first N steps"},
     {"stop_after", "STEPS", "checkpoint and stop once so many steps are done"},
     {"store", "DIR", "the cache of runs (VERBATIM_STORE; default: ~/.cache/verbatim/store)"},
-    {"table", "NAME", "print only this one: means, paired, target or runs"},
+    {"table", "NAME", "print only this one: settings, means, paired, target or runs"},
     {"temperature", "T", "0 takes the likeliest token; more is bolder (default: 0.8)"},
     {"tensorboard", "DIR", "write TensorBoard's event files there, as the run goes"},
     {"threads", "N", "changes no portable bit (default: the processors, shared out)"},

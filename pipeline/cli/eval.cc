@@ -123,12 +123,14 @@ absl::Status EvalCommand(Invocation& call) {
   if (flags.Has("out")) {
     VERBATIM_ASSIGN_OR_RETURN(const std::string csv,
                               PredictionsCsv(subject.spec, examples, learner));
+    VERBATIM_RETURN_IF_ERROR(data.check());
     VERBATIM_RETURN_IF_ERROR(WriteFile(flags.Text("out"), csv));
   }
   Metrics metrics;
   if (examples.labelled) {
     VERBATIM_ASSIGN_OR_RETURN(metrics, ScoreExamples(subject.spec, examples, learner));
   }
+  VERBATIM_RETURN_IF_ERROR(data.check());
   PrintScores(flags, recording->run, count, metrics);
   return absl::OkStatus();
 }

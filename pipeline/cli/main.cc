@@ -81,7 +81,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"list", ListCommand, "", "models json", "the built-in experiments and pins, or the models", "",
      "list\nlist --models"},
     {"id", IdCommand, "EXPERIMENT...", "", "print the 64 digits of the id",
-     "It needs the data only if the spec has no data.records_sha256.",
+     "It needs the data only if the spec has no data.records_sha256, or --set changes the data.",
      "id quickstart --set optimizer.learning_rate=1e-3"},
     {"show", ShowCommand, "EXPERIMENT", "spec json",
      "the hashes, curve and provenance of a run, or its spec", "",

@@ -17,6 +17,7 @@
 #include "pipeline/cli/commands.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/invocation.h"
+#include "pipeline/cli/parents.h"
 #include "pipeline/cli/pins.h"
 #include "pipeline/cli/progress.h"
 #include "pipeline/cli/subject.h"
@@ -62,6 +63,11 @@ absl::Status CheckOneResult(const Subject& subject) {
   const Recording* first = nullptr;
   for (const Recording& recording : subject.recordings) {
     if (!recording.run.has_result()) continue;
+    if (recording.refuted) {
+      return absl::DataLossError(absl::StrCat("NOT REPRODUCED: ", recording.where,
+                                              " has the result ", recording.run.result(),
+                                              ", which verify has refuted"));
+    }
     if (first == nullptr) first = &recording;
     if (recording.run.result() == first->run.result()) continue;
     return absl::DataLossError(absl::StrCat("NOT REPRODUCED: ", first->where, " has the result ",
@@ -260,13 +266,17 @@ absl::Status CiteCommand(Invocation& call) {
   if (!citation) return WithWeights(subject).status();
   VERBATIM_RETURN_IF_ERROR(CheckCommitted(flags, *citation));
 
-  const bool built_in = std::ranges::any_of(subject.recordings, [](const Recording& recording) {
-    return recording.kind == Recording::Kind::kBuiltInPin;
-  });
+  const bool built_in = !subject.spec.has_start_from() &&
+                        std::ranges::any_of(subject.recordings, [](const Recording& recording) {
+                          return recording.kind == Recording::Kind::kBuiltInPin;
+                        });
   // A reader has neither this machine's paths nor its store.
   Subject cited = subject;
   cited.argument = subject.argument.substr(subject.argument.rfind('/') + 1);
-  if (!built_in && subject.kind == Subject::Kind::kId) {
+  // Only a bundle says how to make the weights that a run starts from.
+  if (subject.spec.has_start_from()
+          ? subject.kind != Subject::Kind::kRecordFile || !subject.recordings.front().bundle
+          : !built_in && subject.kind == Subject::Kind::kId) {
     cited.argument = BundleName(subject);
     cited.overrides.clear();
     Say(absl::StrCat("Publish ", cited.argument, " with the citation: verbatim export ",
@@ -297,6 +307,7 @@ absl::Status ExportCommand(Invocation& call) {
   VERBATIM_ASSIGN_OR_RETURN(RunFiles files, ReadOutputs(call, *recording));
   BundleContent content;
   content.run = recording->run;
+  VERBATIM_ASSIGN_OR_RETURN(content.parents, ParentsOf(call, *recording));
   content.metrics_csv = std::move(files.metrics_csv);
   content.weights = std::move(files.weights);
   if (flags.Has("checkpoints")) {

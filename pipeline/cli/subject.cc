@@ -21,6 +21,7 @@
 #include "pipeline/run/runner.h"
 #include "pipeline/spec/identity.h"
 #include "pipeline/spec/spec.h"
+#include "pipeline/store/ledger.h"
 #include "pipeline/trace/trace.h"
 
 namespace verbatim {
@@ -125,6 +126,25 @@ absl::Status UnknownName(const std::string& argument) {
   return BadInput("\"", argument, "\" is no experiment, file or id. The experiments are:", names);
 }
 
+bool SetsData(const std::vector<std::string>& overrides) {
+  return std::ranges::any_of(overrides, [](std::string_view assignment) {
+    return absl::StripLeadingAsciiWhitespace(assignment).starts_with("data");
+  });
+}
+
+// For a spec whose data is not at hand. What is on record under its id must not be passed off as
+// its own unless some of that read the same files in the same way, or else the data can be fetched.
+absl::Status ConfirmByRecord(Invocation& call, Subject& subject) {
+  VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
+  VERBATIM_ASSIGN_OR_RETURN(std::vector<RunInfo> runs, FindRuns(*store, subject.id));
+  for (const Recording& recording : subject.recordings) runs.push_back(recording.run);
+  const auto vouches = [&](const RunInfo& run) {
+    return ReadAlike(run.spec().data(), subject.spec.data());
+  };
+  if (runs.empty() || std::ranges::any_of(runs, vouches)) return absl::OkStatus();
+  return ResolveSpec(subject.spec, *store, call.fetch(), &subject.decoded_data).status();
+}
+
 }  // namespace
 
 Closeness ClosenessTo(const Recording& recording, const RunInfo& run) {
@@ -175,10 +195,21 @@ absl::StatusOr<std::string> IdWithoutFiles(Invocation& call, Experiment spec) {
 }
 
 absl::Status Identify(Invocation& call, Subject& subject) {
-  if (!IsResolved(subject.spec)) {
+  const bool states_records = IsResolved(subject.spec);
+  // A digest in a spec file, or after --set, may be left over from before an edit.
+  const bool may_be_stale = subject.kind == Subject::Kind::kSpecFile || SetsData(subject.overrides);
+  absl::Status unconfirmed;
+  if (!states_records || may_be_stale) {
     VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
-    VERBATIM_ASSIGN_OR_RETURN(
-        subject.spec, ResolveSpec(subject.spec, *store, call.fetch(), &subject.decoded_data));
+    FetchOptions fetch = call.fetch();
+    fetch.offline = fetch.offline || states_records;
+    absl::StatusOr<Experiment> resolved =
+        ResolveSpec(subject.spec, *store, fetch, &subject.decoded_data);
+    if (resolved.ok()) {
+      subject.spec = *std::move(resolved);
+    } else if (!states_records || !IsMissingData(unconfirmed = resolved.status())) {
+      return resolved.status();
+    }
   }
   VERBATIM_RETURN_IF_ERROR(NameOwnSources(subject.spec));
   subject.id = ExperimentId(subject.spec);
@@ -191,7 +222,7 @@ absl::Status Identify(Invocation& call, Subject& subject) {
     VERBATIM_ASSIGN_OR_RETURN(subject.recordings.emplace_back(),
                               ReadTrace(pin.text, pin.path, kind));
   }
-  return absl::OkStatus();
+  return unconfirmed.ok() ? absl::OkStatus() : ConfirmByRecord(call, subject);
 }
 
 absl::StatusOr<Subject> FindSubject(Invocation& call, const std::string& argument,
@@ -200,6 +231,10 @@ absl::StatusOr<Subject> FindSubject(Invocation& call, const std::string& argumen
   VERBATIM_RETURN_IF_ERROR(Identify(call, subject));
   VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
   VERBATIM_ASSIGN_OR_RETURN(const std::vector<RunInfo> runs, FindRuns(*store, subject.id));
+  for (Recording& recording : subject.recordings) {
+    recording.refuted =
+        recording.run.has_result() && IsRefuted(store->local(), subject.id, recording.run.result());
+  }
   VERBATIM_ASSIGN_OR_RETURN(const std::string code, CodeOf(subject.spec));
   const auto rank = [&](const RunInfo& run) {
     return (run.has_result() ? 0 : 2) + (IsOfCode(run, code) ? 0 : 1);

@@ -29,6 +29,7 @@ struct Recording {
   RunInfo run;        // From a trace, only what a trace has.
   double tolerance = 0;
   bool from_this_code = false;
+  bool refuted = false;  // A pin or a bundle of a result that verify has refuted in this store.
   std::optional<Bundle> bundle;
 };
 

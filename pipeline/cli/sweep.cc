@@ -28,7 +28,8 @@ using sweep::Table;
 
 constexpr auto kFormats =
     std::to_array<std::string_view>({"text", "csv", "markdown", "latex", "json"});
-constexpr auto kTables = std::to_array<std::string_view>({"means", "paired", "target", "runs"});
+constexpr auto kTables =
+    std::to_array<std::string_view>({"settings", "means", "paired", "target", "runs"});
 
 struct Work {
   int64_t runs = 0;
@@ -84,12 +85,14 @@ std::string Output(std::string_view format, const Results& results,
 absl::Status PrintTables(const Arguments& flags, const Results& results, const Work& work) {
   VERBATIM_RETURN_IF_ERROR(CheckAnalysis(results));
   std::vector<Table> tables = Tables(results);
+  if (Table settings = SettingsTable(results); !settings.rows.empty())
+    tables.insert(tables.begin(), std::move(settings));
   if (flags.Has("table")) {
     std::erase_if(tables, [&](const Table& table) { return table.key != flags.Text("table"); });
   }
   if (tables.empty()) {
     return BadInput("--table ", flags.Text("table"), " needs ",
-                    flags.Text("table") == "paired" ? "two settings" : "a spec with a target");
+                    flags.Text("table") == "target" ? "a spec with a target" : "two settings");
   }
   Print(Output(FormatOf(flags), results, tables, work));
   return absl::OkStatus();

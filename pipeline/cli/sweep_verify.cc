@@ -18,6 +18,7 @@
 #include "pipeline/report/text.h"
 #include "pipeline/spec/native.h"
 #include "pipeline/sweep/point.h"
+#include "pipeline/sweep/summary.h"
 #include "pipeline/trace/closeness.h"
 #include "pipeline/trace/thin.h"
 #include "pipeline/trace/trace.h"
@@ -149,6 +150,8 @@ void PrintVerdict(const Arguments& flags, const SweepSubject& subject, int64_t r
                        " of them to their end. The sweep's result is not checked.\nid      ",
                        results.id(), "\n"));
   }
+  const sweep::Table settings = SettingsTable(results);
+  if (!flags.Has("json") && !settings.rows.empty()) Print("\n" + AsText(settings));
 }
 
 }  // namespace

@@ -1,23 +1,28 @@
 // verbatim verify.
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/safetensors.h"
 #include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/cli/commands.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/invocation.h"
+#include "pipeline/cli/parents.h"
 #include "pipeline/cli/progress.h"
 #include "pipeline/cli/subject.h"
 #include "pipeline/report/text.h"
 #include "pipeline/run/runner.h"
 #include "pipeline/spec/native.h"
+#include "pipeline/store/ledger.h"
 #include "pipeline/trace/closeness.h"
 #include "pipeline/trace/compare.h"
 #include "pipeline/trace/replay.h"
@@ -33,6 +38,7 @@ class Verification {
   // A `native` one has a curve, and must agree within its tolerance.
   Verification(const Recording& reference, int64_t steps, bool native)
       : reference_(reference), native_(native) {
+    if (reference.bundle && !native) checkpoints_ = reference.bundle->CheckpointSteps();
     const int64_t recorded = LastStep(expected());
     // Only a step that is on record can be checked.
     if (steps > 0 && steps < recorded)
@@ -47,6 +53,8 @@ class Verification {
   // 0 unless only a beginning is checked.
   int64_t stop_after() const { return stop_after_; }
   int64_t first_difference() const { return first_difference_; }
+  // Each must be met on the way, so none may lie before a resume.
+  bool has_checkpoints() const { return !checkpoints_.empty(); }
   bool differs() const { return differs_; }
   const Closeness& closeness() const { return closeness_; }
 
@@ -58,6 +66,15 @@ class Verification {
         reference_.run.has_result() && !ReachesStop(trainer.plan().spec(), expected());
     if (recorded > total || (recorded > 0 && recorded < total && whole)) {
       return Differs(absl::StrCat("It has ", recorded, " steps, and the spec takes ", total, "."));
+    }
+    const RunInfo& run = reference_.run;
+    if (run.has_n_params() && run.n_params() != trainer.parameter_count()) {
+      return Differs(absl::StrCat("It gives n_params as ", run.n_params(), ", and the model has ",
+                                  trainer.parameter_count(), "."));
+    }
+    if (reference_.bundle && run.steps_per_epoch() != trainer.plan().steps_per_epoch()) {
+      return Differs(absl::StrCat("It gives steps_per_epoch as ", run.steps_per_epoch(),
+                                  ", and the spec takes ", trainer.plan().steps_per_epoch(), "."));
     }
     actual_ = trainer.curve();
     if (actual_.step().empty() || recorded == 0) return absl::OkStatus();
@@ -75,10 +92,15 @@ class Verification {
     }
     const StepRecord* wanted = RecordOf(expected(), step);
     *actual_.add_step() = LatestStep(trainer, wanted != nullptr ? *wanted : StepRecord());
-    if (wanted == nullptr || AgreesAt(expected(), RecordsUpTo(expected(), step) - 1, actual_)) {
-      return absl::OkStatus();
+    if (wanted != nullptr && !AgreesAt(expected(), RecordsUpTo(expected(), step) - 1, actual_)) {
+      return Judge(WithCommonStates(ExpectedSoFar(), actual_));
     }
-    return Judge(WithCommonStates(ExpectedSoFar(), actual_));
+    if (!std::ranges::binary_search(checkpoints_, step)) return absl::OkStatus();
+    VERBATIM_ASSIGN_OR_RETURN(const std::string bytes, reference_.bundle->ReadCheckpoint(step));
+    if (Sha256(bytes) == SafetensorsFile(trainer.State()).Digest()) return absl::OkStatus();
+    first_difference_ = step;
+    return Differs(
+        absl::StrCat("Its checkpoint of step ", step, " is not the state after that step."));
   }
 
   absl::Status Finish(const RunInfo& run) {
@@ -89,21 +111,35 @@ class Verification {
       return absl::InternalError("the retraining ended before the last step to check");
     }
     if (native_) return Measure(/*ended=*/false);
-    if (stop_after_ > 0 || run.result() == reference_.run.result()) return absl::OkStatus();
+    if (stop_after_ > 0) return absl::OkStatus();
+    if (run.result() != reference_.run.result()) {
+      return Differs(
+          absl::StrCat("The result is ", run.result(), ", not ", reference_.run.result(), "."));
+    }
+    if (!reference_.run.has_state() || run.state() == reference_.run.state())
+      return absl::OkStatus();
     return Differs(
-        absl::StrCat("The result is ", run.result(), ", not ", reference_.run.result(), "."));
+        absl::StrCat("The last state is ", run.state(), ", not ", reference_.run.state(), "."));
+  }
+
+  // Whether what has been trained, ending in `run`, shows that another record of the id is wrong.
+  bool Contradicts(const RunInfo& other, const RunInfo& run) const {
+    if (native_) return false;
+    if (run.has_result() && other.has_result() && run.result() != other.result()) return true;
+    const Curve common = WithCommonStates(UpTo(other.curve(), actual_.step_size()), actual_);
+    return !common.step().empty() && !CompareCurves(common, actual_, 0).identical();
   }
 
  private:
   const Curve& expected() const { return reference_.run.curve(); }
 
-  Curve ExpectedSoFar() const {
+  static Curve UpTo(const Curve& whole, int64_t step) {
     Curve curve;
-    for (int i = 0; i < RecordsUpTo(expected(), actual_.step_size()); ++i) {
-      *curve.add_step() = expected().step(i);
-    }
+    for (int i = 0; i < RecordsUpTo(whole, step); ++i) *curve.add_step() = whole.step(i);
     return curve;
   }
+
+  Curve ExpectedSoFar() const { return UpTo(expected(), actual_.step_size()); }
 
   absl::Status Judge(const Curve& wanted) {
     const Comparison comparison = CompareCurves(wanted, actual_, reference_.tolerance);
@@ -124,6 +160,7 @@ class Verification {
 
   const Recording& reference_;
   bool native_;
+  std::vector<int64_t> checkpoints_;  // Of a bundle.
   Closeness closeness_;
   int64_t stop_after_ = 0;
   int64_t first_difference_ = 0;
@@ -156,6 +193,15 @@ absl::StatusOr<Recording> ChooseReference(const Subject& subject, const Argument
   return reference;
 }
 
+absl::Status Refute(Store& store, const Recording& stored) {
+  Warn(absl::StrCat("this refutes ", stored.where, ", which is no longer served or cited"));
+  const RunInfo& run = stored.run;
+  if (run.has_result())
+    VERBATIM_RETURN_IF_ERROR(NoteRefutation(store.local(), run.id(), run.result()));
+  // A run must not resume from the fault. Other code's checkpoints it never takes.
+  return stored.from_this_code ? RemoveCheckpoints(store, run) : absl::OkStatus();
+}
+
 std::string NativeVerdict(const Recording& reference, const RunInfo& run,
                           const Closeness& closeness, bool partial) {
   std::string text = absl::StrCat(
@@ -181,11 +227,13 @@ absl::Status VerifyCommand(Invocation& call) {
   VERBATIM_ASSIGN_OR_RETURN(reference.tolerance, ToleranceOf(flags, native, reference.tolerance));
   Verification verification(reference, steps, native);
   const bool partial = verification.stop_after() > 0;
+  if (reference.bundle) VERBATIM_RETURN_IF_ERROR(MakeParents(call, *reference.bundle));
   Say(absl::StrCat("Training ", subject.id.substr(0, 12), " anew, against ", reference.where, "."));
 
   Progress progress(subject.spec.name(), verification.stop_after(), 0);
   VERBATIM_ASSIGN_OR_RETURN(RunOptions options, call.BeginTraining());
   options.independent = true;
+  options.rerun = verification.has_checkpoints();
   if (partial) options.stop_after = verification.stop_after();
   options.on_start = [&](const Trainer& trainer) {
     progress.Start(trainer);
@@ -201,6 +249,14 @@ absl::Status VerifyCommand(Invocation& call) {
   const RunOutcome outcome = std::move(attempt).value_or(RunOutcome());
   if (status.ok() && !outcome.interrupted) status = verification.Finish(outcome.run);
   status.Update(CheckOutcome(outcome));
+  // Aborted means that the data changed under the retraining, which then shows nothing.
+  if (absl::IsAborted(status)) return status;
+  for (const Recording& recording : subject.recordings) {
+    if (recording.kind == Recording::Kind::kStore &&
+        verification.Contradicts(recording.run, outcome.run)) {
+      VERBATIM_RETURN_IF_ERROR(Refute(*store, recording));
+    }
+  }
   if (!status.ok() && !verification.differs()) return status;
 
   const RunInfo& run = outcome.run;

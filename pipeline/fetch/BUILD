@@ -51,6 +51,7 @@ cc_library(
         "//base:status",
         "//data:data_proto",
         "//data:dataset",
+        "//pipeline/spec",
         "//pipeline/spec:experiment_proto",
         "//pipeline/store",
         "//third_party:abseil",

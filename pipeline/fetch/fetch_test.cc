@@ -249,10 +249,7 @@ TEST_F(FetchTest, APinThatDisagreesIsAnErrorCachedOrNot) {
   }
 }
 
-TEST_F(FetchTest, ResolvingNeedsTheDataOnceAndNeverWithAPin) {
-  Experiment pinned = spec_;
-  pinned.mutable_data()->set_records_sha256(Sha256("pin"));
-  EXPECT_EQ(Must(ResolveSpec(pinned, store_, options_)).data().records_sha256(), Sha256("pin"));
+TEST_F(FetchTest, ResolvingNeedsTheDataOnceAndTakesNoDigestOnTrust) {
   Must(WriteFile(path_, kPlay));
   for (const bool first : {true, false}) {
     bool decoded = false;
@@ -261,7 +258,13 @@ TEST_F(FetchTest, ResolvingNeedsTheDataOnceAndNeverWithAPin) {
     EXPECT_EQ(decoded, first);
     Must(RemoveFile(path_));
   }
+  data_.set_records_sha256(digest_);
+  EXPECT_EQ(Must(ResolveSpec(spec_, store_, options_)).data().records_sha256(), digest_);
   EXPECT_THAT(server_.requests(), IsEmpty());
+  Must(WriteFile(path_, kPlay));
+  data_.set_records_sha256(Sha256("of other data"));
+  EXPECT_THAT(ResolveSpec(spec_, store_, options_).status(),
+              IsError(Code::kInvalidArgument, digest_));
 }
 
 TEST_F(FetchTest, CachedRecordsAreMappedCheckedAndOutliveEviction) {

@@ -1,5 +1,6 @@
 #include "pipeline/fetch/prepare.h"
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/fetch/own_files.h"
+#include "pipeline/spec/spec.h"
 
 namespace verbatim {
 namespace {
@@ -29,7 +31,10 @@ absl::StatusOr<std::vector<std::string>> DataKeys(const Data& data) {
     return BadInput("[", reader, "] reads no files; remove the source");
   }
   VERBATIM_ASSIGN_OR_RETURN(const std::string code, CodeDigest(reader));
-  Data config = data;
+  // With its defaults, as pins and bundles print it.
+  Experiment whole;
+  *whole.mutable_data() = data;
+  Data config = WithDefaults(std::move(whole)).data();
   config.clear_source();
   config.clear_records_sha256();
   config.clear_credit();
@@ -58,6 +63,30 @@ std::string StoredDigest(Store& store, std::string_view key) {
   return found == record->end() ? "" : found->second.sha256;
 }
 
+// Only decoding may show that a stated digest is wrong.
+bool Fits(const Data& data, const std::string& stored) {
+  return !stored.empty() && (!data.has_records_sha256() || stored == data.records_sha256());
+}
+
+// An empty store would decode the first source at hand. So what is stored of a later one stands in
+// only if no earlier one is, since an edit may have made them differ.
+bool HasEarlierSource(Data data, size_t source, Store& store, FetchOptions options) {
+  if (source == 0) return false;
+  options.offline = true;
+  while (std::cmp_greater(data.source_size(), source)) data.mutable_source()->RemoveLast();
+  return !IsMissingData(LoadSource(data, store, options).status());
+}
+
+// The key under which the store has the records that decoding would give now, or else the first.
+const std::string& StoredKey(const Data& data, const std::vector<std::string>& keys, Store& store,
+                             const FetchOptions& options) {
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (!Fits(data, StoredDigest(store, keys[i]))) continue;
+    return HasEarlierSource(data, i, store, options) ? keys[0] : keys[i];
+  }
+  return keys[0];
+}
+
 std::optional<PreparedData> Parse(std::string_view key, const std::string& digest,
                                   const MappedFile& file, const Store& store) {
   absl::StatusOr<Arrays> records = ParseSafetensors(file.bytes, file.owner);
@@ -67,28 +96,35 @@ std::optional<PreparedData> Parse(std::string_view key, const std::string& diges
 }
 
 std::optional<PreparedData> FromLocalStore(const Data& data, const std::vector<std::string>& keys,
-                                           Store& store) {
-  for (const std::string& key : keys) {
-    const auto mapped = store.MapLocal(key, kRecords);
-    if (!mapped.has_value()) continue;
-    const auto& [blob, file] = *mapped;
-    // Only decoding may show that a pin is wrong.
-    if (data.has_records_sha256() && blob.sha256 != data.records_sha256()) continue;
-    if (auto prepared = Parse(key, blob.sha256, file, store)) return prepared;
-  }
-  return std::nullopt;
+                                           Store& store, const FetchOptions& options) {
+  const std::string& key = StoredKey(data, keys, store, options);
+  const auto mapped = store.MapLocal(key, kRecords);
+  if (!mapped.has_value()) return std::nullopt;
+  const auto& [blob, file] = *mapped;
+  if (!Fits(data, blob.sha256)) return std::nullopt;
+  std::optional<PreparedData> prepared = Parse(key, blob.sha256, file, store);
+  if (!prepared.has_value()) return std::nullopt;
+  prepared->check = [file, digest = blob.sha256, directory = store.directory()] {
+    if (!file.was_written() && Sha256(file.bytes) == digest) return absl::OkStatus();
+    return absl::AbortedError(absl::StrCat("the prepared data ", digest, " in ", directory,
+                                           " was changed while it was in use; nothing was kept "
+                                           "from it, and the same command goes on"));
+  };
+  return prepared;
 }
 
 std::optional<PreparedData> FromRemoteCache(const Data& data, const std::vector<std::string>& keys,
-                                            Store& store) {
+                                            Store& store, const FetchOptions& options) {
   const Store::Check check = [&](const StoreEntry& entry) {
     const auto found = entry.record.find(kRecords);
     const bool right = found != entry.record.end() && found->second.sha256 == data.records_sha256();
     return right ? absl::OkStatus() : absl::DataLossError("it holds other records");
   };
-  for (const std::string& key : keys) {
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const std::string& key = keys[i];
     auto entry = store.GetRemote(key, check);
     if (!entry.has_value()) continue;
+    if (HasEarlierSource(data, i, store, options)) break;
     const auto file = std::make_shared<std::string>(std::move(entry->files[std::string(kRecords)]));
     if (auto prepared = Parse(key, data.records_sha256(), {*file, file}, store)) return prepared;
   }
@@ -125,12 +161,12 @@ absl::StatusOr<PreparedData> Decode(const Data& data, const std::vector<std::str
 absl::StatusOr<PreparedData> PrepareData(Data data, Store& store, const FetchOptions& options) {
   VERBATIM_RETURN_IF_ERROR(HashOwnFiles(data));
   VERBATIM_ASSIGN_OR_RETURN(const std::vector<std::string> keys, DataKeys(data));
-  if (auto cached = FromLocalStore(data, keys, store)) return *std::move(cached);
+  if (auto cached = FromLocalStore(data, keys, store, options)) return *std::move(cached);
   VERBATIM_ASSIGN_OR_RETURN(const auto claim, store.local().Claim(keys[0], nullptr, options.stop));
-  if (auto cached = FromLocalStore(data, keys, store)) return *std::move(cached);
+  if (auto cached = FromLocalStore(data, keys, store, options)) return *std::move(cached);
   // Without a pin there is nothing to check a server's records against.
   if (data.has_records_sha256() && !options.offline) {
-    if (auto cached = FromRemoteCache(data, keys, store)) return *std::move(cached);
+    if (auto cached = FromRemoteCache(data, keys, store, options)) return *std::move(cached);
   }
   return Decode(data, keys, store, options);
 }
@@ -139,15 +175,18 @@ bool IsResolved(const Experiment& spec) {
   return spec.data().has_records_sha256() && HasAllHashes(spec.data());
 }
 
+bool ReadAlike(const Data& a, const Data& b) {
+  const absl::StatusOr<std::vector<std::string>> ours = DataKeys(a);
+  const absl::StatusOr<std::vector<std::string>> theirs = DataKeys(b);
+  return ours.ok() && theirs.ok() && std::ranges::find_first_of(*ours, *theirs) != ours->end();
+}
+
 absl::StatusOr<Experiment> ResolveSpec(Experiment spec, Store& store, const FetchOptions& options,
                                        bool* decoded) {
-  if (IsResolved(spec)) return spec;
   VERBATIM_RETURN_IF_ERROR(HashOwnFiles(*spec.mutable_data()));
   VERBATIM_ASSIGN_OR_RETURN(const std::vector<std::string> keys, DataKeys(spec.data()));
-  for (const std::string& key : keys) {
-    const std::string digest = StoredDigest(store, key);
-    if (digest.empty()) continue;
-    if (spec.data().has_records_sha256() && digest != spec.data().records_sha256()) continue;
+  const std::string& key = StoredKey(spec.data(), keys, store, options);
+  if (const std::string digest = StoredDigest(store, key); Fits(spec.data(), digest)) {
     store.local().Touch(key);
     spec.mutable_data()->set_records_sha256(digest);
     return spec;
@@ -164,7 +203,7 @@ absl::StatusOr<OpenedDataset> OpenDataset(const Experiment& spec, Store& store,
   VERBATIM_ASSIGN_OR_RETURN(const Reader reader, Registry<Reader>::Find(ChosenExtension(data)));
   VERBATIM_ASSIGN_OR_RETURN(PreparedData prepared, PrepareData(data, store, options));
   VERBATIM_ASSIGN_OR_RETURN(auto dataset, reader.open(data, prepared.records, spec.split_seed()));
-  return OpenedDataset{std::move(dataset), prepared.from_cache};
+  return OpenedDataset{std::move(dataset), prepared.from_cache, std::move(prepared.check)};
 }
 
 }  // namespace verbatim

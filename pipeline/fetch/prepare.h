@@ -3,6 +3,7 @@
 #ifndef VERBATIM_PIPELINE_FETCH_PREPARE_H_
 #define VERBATIM_PIPELINE_FETCH_PREPARE_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -16,26 +17,36 @@
 
 namespace verbatim {
 
+// Records that are mapped from the store can change under their reader. This fails if they have,
+// and is called before anything that was computed from them is kept or shown. It reads them all.
+using RecordsCheck = std::function<absl::Status()>;
+
 struct PreparedData {
   Arrays records;  // Mapped from the store, unless they were decoded or fetched just now.
   std::string records_sha256;
   bool from_cache = false;
+  RecordsCheck check = absl::OkStatus;
 };
 
 // InvalidArgument if the data is missing or bad, or the spec pins other records.
 absl::StatusOr<PreparedData> PrepareData(Data data, Store& store, const FetchOptions& options);
 
-// Whether the spec pins its records and the hash of every file.
+// Whether the spec states its records and the hash of every file.
 bool IsResolved(const Experiment& spec);
 
-// `spec` with those filled in, as its id needs. It touches nothing if the spec is resolved, and
-// decodes nothing if the store knows the digest. Sets `*decoded` if it had to decode.
+// Whether two such specs read the same files in the same way, and so must have the same records.
+bool ReadAlike(const Data& a, const Data& b);
+
+// `spec` with those filled in, as its id needs. A digest that it states is never taken on trust,
+// since the files or the reader's fields may have been edited since. It decodes nothing, and needs
+// no file, if the store knows what they decode to. Sets `*decoded` if it had to decode.
 absl::StatusOr<Experiment> ResolveSpec(Experiment spec, Store& store, const FetchOptions& options,
                                        bool* decoded = nullptr);
 
 struct OpenedDataset {
   std::unique_ptr<Dataset> dataset;
   bool from_cache = false;
+  RecordsCheck check = absl::OkStatus;
 };
 
 absl::StatusOr<OpenedDataset> OpenDataset(const Experiment& spec, Store& store,

@@ -18,6 +18,7 @@
 namespace verbatim {
 namespace {
 
+constexpr std::string_view kMissingData = "missing data";
 constexpr int kTries = 3;
 constexpr uint64_t kMaxUnsizedDownloadBytes = uint64_t{1} << 30;
 constexpr std::string_view kContent = "content";
@@ -51,7 +52,7 @@ class Search {
         absl::StrAppend(&missing, index == 0 ? "" : "or else:\n", files.status().message());
       }
     }
-    return BadInput("missing data", options_.offline ? " (offline, so nothing is downloaded)" : "",
+    return BadInput(kMissingData, options_.offline ? " (offline, so nothing is downloaded)" : "",
                     ":\n", missing, "Put the files, under any names, in ", directory_.path(),
                     " or the directory given by --data_dir.");
   }
@@ -190,6 +191,10 @@ absl::StatusOr<LoadedSource> LoadSource(const Data& data, Store& store,
     }
   }
   return loaded;
+}
+
+bool IsMissingData(const absl::Status& status) {
+  return absl::IsInvalidArgument(status) && status.message().starts_with(kMissingData);
 }
 
 absl::StatusOr<std::vector<FetchedFile>> FetchIntoDataDirectory(Data data, Store& store,

@@ -42,6 +42,9 @@ struct LoadedSource {
 absl::StatusOr<LoadedSource> LoadSource(const Data& data, Store& store,
                                         const FetchOptions& options);
 
+// Whether that is why `status` failed.
+bool IsMissingData(const absl::Status& status);
+
 struct FetchedFile {
   std::string path;
   uint64_t size = 0;

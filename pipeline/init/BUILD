@@ -32,6 +32,7 @@ cc_library(
     deps = [
         ":guess",
         "//base:status",
+        "//numerics:corrections",
         "//pipeline/fetch:prepare",
         "//pipeline/fetch:sources",
         "//pipeline/report:text",

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "base/status.h"
+#include "numerics/corrections.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/init/guess.h"
 #include "pipeline/report/text.h"
@@ -28,6 +29,7 @@ constexpr std::string_view kTemplate = R"(# proto-file: pipeline/spec/experiment
 
 description: $0
 seed: 1  # Decides the initial weights and the order of examples, but not the splits.
+numerics_revision: $6
 
 model {
   $1
@@ -38,12 +40,10 @@ $2
   # Paths are relative to this file. Remove a file's sha256 and size to follow its edits.
   source {
 $3  }
-  # The digest of the decoded data. Remove it when you change the files or how they are read.
-  records_sha256: "$4"
 }
 
 training {
-$5}
+$4}
 
 optimizer {
   learning_rate: 3e-3
@@ -51,7 +51,7 @@ optimizer {
   clip_norm: 1
   adamw { weight_decay: 0.01 }
 }
-$6)";
+$5)";
 
 // A model and a budget that train in about a minute.
 struct Recipe {
@@ -141,8 +141,8 @@ absl::StatusOr<FirstSpec> ProposeSpec(const InitRequest& request, Store& store,
                          " }  # The last one takes all.\n");
   FirstSpec first;
   first.text = absl::Substitute(kTemplate, SpecString(recipe.task), recipe.model, reader, files,
-                                resolved.data().records_sha256(),
-                                TrainingText(recipe, dataset.size(Split::kTrain)), validation);
+                                TrainingText(recipe, dataset.size(Split::kTrain)), validation,
+                                numerics::kNewestRevision);
   VERBATIM_RETURN_IF_ERROR(ParseSpec(first.text, request.spec_path).status());
   first.summary =
       absl::StrCat(recipe.task, ", with ", CountText(dataset.size(Split::kTrain)), " training and ",

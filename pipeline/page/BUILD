@@ -51,10 +51,10 @@ cc_library(
     hdrs = ["baseline.h"],
     deps = [
         ":charts",
-        ":fields",
         ":figure",
         "//pipeline/report:text",
         "//pipeline/run:run_info_proto",
+        "//pipeline/spec:differing_fields",
         "//pipeline/spec:schema",
         "//third_party:abseil",
     ],
@@ -85,30 +85,19 @@ cc_library(
     hdrs = ["page.h"],
     deps = [
         ":baseline",
-        ":fields",
         ":figure",
         ":markup",
         ":origins",
         "//base:sha256",
         "//pipeline/report:run_report",
         "//pipeline/spec",
+        "//pipeline/spec:differing_fields",
         "//pipeline/spec:published",
         "//pipeline/sweep:point",
         "//pipeline/sweep:summary",
         "//pipeline/sweep:sweep_proto",
         "//pipeline/sweep:table",
         "//third_party:abseil",
-    ],
-)
-
-cc_library(
-    name = "fields",
-    srcs = ["fields.cc"],
-    hdrs = ["fields.h"],
-    deps = [
-        "//pipeline/spec",
-        "//pipeline/spec:experiment_proto",
-        "//pipeline/spec:schema",
     ],
 )
 

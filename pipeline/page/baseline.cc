@@ -8,8 +8,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "pipeline/page/charts.h"
-#include "pipeline/page/fields.h"
 #include "pipeline/report/text.h"
+#include "pipeline/spec/differing_fields.h"
 #include "pipeline/spec/schema.h"
 
 namespace verbatim::page {

@@ -44,7 +44,7 @@ class Follower {
           Step();
           break;
         case Order::kReport:
-          group_.AllGather(trainer_->StateDigest() +
+          group_.AllGather((data_.check().ok() ? trainer_->StateDigest() : "") +
                            timer_.Profile(group_.rank()).SerializeAsString());
           break;
         case Order::kEnd:

@@ -35,7 +35,9 @@ Leader::~Leader() {
   if (std::uncaught_exceptions() == 0) Tell(Order::kEnd);
 }
 
-absl::Status Leader::Begin(const RunInfo& run, const Dataset& dataset, std::string start_weights) {
+absl::Status Leader::Begin(const RunInfo& run, const OpenedDataset& data,
+                           std::string start_weights) {
+  data_ = &data;
   if (group_ != nullptr) {
     // Not run.code(), since the ranks of a NATIVE run may differ in hardware.
     VERBATIM_ASSIGN_OR_RETURN(const std::string code, CodeOf(run.spec()));
@@ -48,7 +50,7 @@ absl::Status Leader::Begin(const RunInfo& run, const Dataset& dataset, std::stri
   auto trainer =
       !weights.ok()
           ? weights.status()
-          : Trainer::Create(run.spec(), dataset,
+          : Trainer::Create(run.spec(), *data.dataset,
                             {group_, &timer_, &*weights, options_.shares, options_.device.Name()});
   VERBATIM_RETURN_IF_ERROR(group_ == nullptr ? trainer.status()
                                              : Muster(*group_, trainer.status()));
@@ -85,6 +87,7 @@ absl::Status Leader::Step(const std::function<void()>& updated) {
 }
 
 absl::StatusOr<std::vector<RankProfile>> Leader::Report(std::string_view state) {
+  VERBATIM_RETURN_IF_ERROR(data_->check());
   std::vector<RankProfile> profiles = {timer_.Profile(0)};
   if (group_ == nullptr) return profiles;
   Tell(Order::kReport);
@@ -93,9 +96,10 @@ absl::StatusOr<std::vector<RankProfile>> Leader::Report(std::string_view state) 
     const std::string_view answer = answers[rank];
     if (!answer.starts_with(state) ||
         !profiles.emplace_back().ParseFromString(answer.substr(kDigestDigits))) {
-      return absl::DataLossError(absl::StrCat(
-          "NOT REPRODUCED: after step ", trainer_->steps_done(), ", rank ", rank,
-          " has another state than rank 0, so nothing is saved; suspect a host's memory"));
+      return absl::DataLossError(
+          absl::StrCat("NOT REPRODUCED: after step ", trainer_->steps_done(), ", rank ", rank,
+                       " has another state than rank 0 or damaged data, so nothing is saved; "
+                       "suspect a host's memory or store"));
     }
   }
   return profiles;

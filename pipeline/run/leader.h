@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "data/dataset.h"
+#include "pipeline/fetch/prepare.h"
 #include "pipeline/measure/phase_timer.h"
 #include "pipeline/run/meter.h"
 #include "pipeline/run/orders.h"
@@ -35,8 +36,9 @@ class Leader {
   // Releases the others from this run.
   ~Leader();
 
-  // Builds every rank's trainer for the id, code and spec of `run`. Call it first, and once.
-  absl::Status Begin(const RunInfo& run, const Dataset& dataset, std::string start_weights);
+  // Builds every rank's trainer for the id, code and spec of `run`. Call it first, and once. `data`
+  // must outlive this.
+  absl::Status Begin(const RunInfo& run, const OpenedDataset& data, std::string start_weights);
 
   Trainer& trainer() { return *trainer_; }
   PhaseTimer& timer() { return timer_; }
@@ -55,7 +57,8 @@ class Leader {
 
   bool StopWasAsked() { return group_ != nullptr && group_->StopWasAsked(); }
 
-  // What each rank has measured. DataLoss if one's state does not have the digest `state`.
+  // What each rank has measured. It fails if one's state does not have the digest `state`, or its
+  // data has changed under it.
   absl::StatusOr<std::vector<RankProfile>> Report(std::string_view state);
 
  private:
@@ -65,6 +68,7 @@ class Leader {
   const RunOptions& options_;
   std::unique_ptr<Meter> meter_;
   PhaseTimer timer_;
+  const OpenedDataset* data_ = nullptr;
   std::unique_ptr<Trainer> trainer_;
 };
 

@@ -14,6 +14,8 @@
 #include "pipeline/run/leg.h"
 #include "pipeline/run/own_sources.h"
 #include "pipeline/run/run_records.h"
+#include "pipeline/run/sound_choice.h"
+#include "pipeline/run/start_from.h"
 #include "pipeline/spec/identity.h"
 #include "pipeline/spec/native.h"
 #include "pipeline/store/ledger.h"
@@ -68,6 +70,8 @@ absl::StatusOr<bool> FindResult(RunOrigin origin, Store& store, const RunOptions
   RunInfo run;
   const Store::Check check = [&](const StoreEntry& entry) -> absl::Status {
     VERBATIM_ASSIGN_OR_RETURN(run, DecodeResult(key, entry));
+    if (IsRefuted(store.local(), run.id(), run.result()))
+      return absl::DataLossError("verify has refuted its result");
     return entry.from_remote ? CheckOffer(run, store, options) : absl::OkStatus();
   };
   auto entry = origin == RunOrigin::kRemoteCache ? store.GetRemote(key.Result(), check)
@@ -88,6 +92,8 @@ absl::StatusOr<bool> FindResult(RunOrigin origin, Store& store, const RunOptions
 absl::Status SaveResult(Store& store, const RunOptions& options, RunOutcome& outcome) {
   const RunFiles& files = outcome.files;
   outcome.run.set_result(ResultHash(Sha256(files.metrics_csv), Sha256(files.weights)));
+  VERBATIM_RETURN_IF_ERROR(
+      WithdrawRefutation(store.local(), outcome.run.id(), outcome.run.result()));
   // The ledger comes first, so that no crash can hide a result from it.
   VERBATIM_RETURN_IF_ERROR(NoteInLedger(store, outcome));
   const std::string key = RunKey::Of(outcome.run).Result();
@@ -110,21 +116,33 @@ absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
   // A run that was killed in mid-write has left up to a checkpoint's worth.
   VERBATIM_RETURN_IF_ERROR(store.local().RemoveAbandonedFiles(/*dry_run=*/false).status());
   const Experiment spec = outcome.run.spec();
+  RunInfo parent;
   std::string start_weights;
   if (spec.has_start_from()) {
-    auto found = ReadWeightsOfResult(store, spec.start_from().result());
+    auto found = FindRunOfResult(store, spec.start_from().result());
     if (!found.ok()) return WithContext(found.status(), "start_from");
-    start_weights = *std::move(found);
+    parent = *std::move(found);
+    VERBATIM_ASSIGN_OR_RETURN(RunFiles files, ReadRunFiles(store, parent));
+    start_weights = std::move(files.weights);
   }
   VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data, OpenDataset(spec, store, fetch));
+  // What was cited still verifies.
+  if (spec.has_start_from() && !options.independent) {
+    VERBATIM_RETURN_IF_ERROR(
+        CheckNumbersMeanTheSame(spec, *data.dataset, parent.spec(), store, fetch));
+  }
   outcome.data_from_cache = outcome.data_from_cache && data.from_cache;
   Group* group = nullptr;
   if (options.workers > 1) {
     VERBATIM_ASSIGN_OR_RETURN(group, options.group());
   }
   Leader leader(group, options);
-  VERBATIM_RETURN_IF_ERROR(leader.Begin(outcome.run, *data.dataset, std::move(start_weights)));
-  VERBATIM_RETURN_IF_ERROR(RunLeg(leader, key, store, options, outcome));
+  VERBATIM_RETURN_IF_ERROR(leader.Begin(outcome.run, data, std::move(start_weights)));
+  if (const absl::Status status = RunLeg(leader, key, store, options, outcome); !status.ok()) {
+    // Damaged data would be the cause of whatever went wrong.
+    VERBATIM_RETURN_IF_ERROR(data.check());
+    return status;
+  }
   outcome.files.weights = SafetensorsFile(leader.trainer().Weights()).Bytes();
   if (!leader.trainer().finished()) return absl::OkStatus();
   return WithContext(SaveResult(store, options, outcome), "saving the result");
@@ -151,6 +169,7 @@ absl::StatusOr<RunOutcome> RunExperiment(const Experiment& spec, Store& store,
       options.keep_every < 0) {
     return BadInput("stop_after, checkpoint_every and keep_every cannot be negative");
   }
+  if (!options.independent) VERBATIM_RETURN_IF_ERROR(CheckChoiceIsSound(spec));
   VERBATIM_RETURN_IF_ERROR(CheckEveryRankHasAShard(spec, options));
   FetchOptions fetch = options.fetch;
   if (options.stop != nullptr) fetch.stop = options.stop;

@@ -64,6 +64,11 @@ absl::StatusOr<std::vector<RunInfo>> FindRuns(Store& store, std::string_view id_
     VERBATIM_ASSIGN_OR_RETURN(std::optional<RunInfo> run,
                               ReadLatest(store, {kRunKind, std::string(id), std::string(code)}));
     if (!run.has_value()) continue;
+    if (run->has_result() && IsRefuted(store.local(), run->id(), run->result())) {
+      store.Warn(
+          absl::StrCat("ignoring the stored result ", run->result(), ", which verify has refuted"));
+      continue;
+    }
     const std::pair rank(run->has_result(), run->provenance().end_time());
     ranked.emplace(rank, *std::move(run));
   }
@@ -88,6 +93,15 @@ absl::StatusOr<RunInfo> FindRun(Store& store, std::string_view id_prefix) {
   return std::move(runs.front());
 }
 
+absl::Status RemoveCheckpoints(Store& store, const RunInfo& run) {
+  VERBATIM_ASSIGN_OR_RETURN(const auto checkpoints,
+                            ListCheckpoints(store.local(), RunKey::Of(run)));
+  std::vector<std::string> keys;
+  keys.reserve(checkpoints.size());
+  for (const CheckpointKey& checkpoint : checkpoints) keys.push_back(checkpoint.key);
+  return store.local().Remove(keys);
+}
+
 absl::StatusOr<RunFiles> ReadRunFiles(Store& store, const RunInfo& run) {
   RunFiles files;
   if (!run.has_result()) {
@@ -109,15 +123,13 @@ absl::StatusOr<RunFiles> ReadRunFiles(Store& store, const RunInfo& run) {
   return files;
 }
 
-absl::StatusOr<std::string> ReadWeightsOfResult(Store& store, std::string_view result) {
+absl::StatusOr<RunInfo> FindRunOfResult(Store& store, std::string_view result) {
   VERBATIM_ASSIGN_OR_RETURN(const auto seen, store.local().Keys(""));
   for (const std::string& key : seen) {
     if (!IsInLedger(key) || !key.ends_with(result)) continue;
     VERBATIM_ASSIGN_OR_RETURN(const std::vector<RunInfo> runs, FindRuns(store, SubjectOf(key)));
     for (const RunInfo& run : runs) {
-      if (run.result() != result) continue;
-      VERBATIM_ASSIGN_OR_RETURN(RunFiles files, ReadRunFiles(store, run));
-      return std::move(files.weights);
+      if (run.result() == result) return run;
     }
   }
   return absl::NotFoundError(

@@ -29,14 +29,16 @@ struct RunFiles {
 // For an unfinished run, the metrics so far and no weights.
 absl::StatusOr<RunFiles> ReadRunFiles(Store& store, const RunInfo& run);
 
-// The model.safetensors of the run that has this result hash. NotFound says how to get it.
-absl::StatusOr<std::string> ReadWeightsOfResult(Store& store, std::string_view result);
+// The run that has this result hash. NotFound says how to get it.
+absl::StatusOr<RunInfo> FindRunOfResult(Store& store, std::string_view result);
 
 // Ascending.
 absl::StatusOr<std::vector<int64_t>> CheckpointSteps(Store& store, const RunInfo& run);
 
 // Trainer::State() after `step`, as a safetensors file.
 absl::StatusOr<std::string> ReadCheckpoint(Store& store, const RunInfo& run, int64_t step);
+
+absl::Status RemoveCheckpoints(Store& store, const RunInfo& run);
 
 }  // namespace verbatim
 

@@ -72,7 +72,11 @@ cc_library(
 
 cc_library(
     name = "spec",
-    srcs = ["spec.cc"],
+    srcs = [
+        "data_overrides.cc",
+        "data_overrides.h",
+        "spec.cc",
+    ],
     hdrs = ["spec.h"],
     deps = [
         ":check",
@@ -82,6 +86,17 @@ cc_library(
         ":textproto",
         "//base:status",
         "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "differing_fields",
+    srcs = ["differing_fields.cc"],
+    hdrs = ["differing_fields.h"],
+    deps = [
+        ":experiment_proto",
+        ":schema",
+        ":spec",
     ],
 )
 

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "pipeline/spec/check.h"
+#include "pipeline/spec/data_overrides.h"
 #include "pipeline/spec/override.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/textproto.h"
@@ -96,9 +97,12 @@ absl::StatusOr<Experiment> ParseSpec(std::string_view text, std::string_view fil
     return BadInput(file_name, ":", status.message());
   }
   std::vector<std::string> paths;
+  DataOverrides data_overrides;
   for (const std::string& assignment : overrides) {
+    const Data before = spec.data();
     absl::StatusOr<std::string> path = ApplyOverride(assignment, spec);
     if (!path.ok()) return WithContext(path.status(), "--set " + assignment);
+    if (spec.has_data()) data_overrides.Note(*path, before, *spec.mutable_data());
     paths.push_back(*std::move(path));
   }
   Normalize(spec);
@@ -110,6 +114,7 @@ absl::StatusOr<Experiment> ParseSpec(std::string_view text, std::string_view fil
     }
     return BadInput(file_name, ":", broken->line, ":", broken->column, ": ", broken->problem);
   }
+  data_overrides.Finish(*spec.mutable_data());
   if (spec.name().empty()) spec.set_name(NameFromFile(file_name));
   return spec;
 }

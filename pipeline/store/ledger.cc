@@ -9,6 +9,8 @@
 namespace verbatim {
 namespace {
 
+constexpr std::string_view kRefutedKind = "refuted";
+
 // A record for each pair, so that no writer can replace another's.
 std::string LedgerKey(std::string_view id, std::string_view result,
                       std::string_view kind = kLedgerKind) {
@@ -18,7 +20,8 @@ std::string LedgerKey(std::string_view id, std::string_view result,
 }  // namespace
 
 bool IsInLedger(std::string_view key) {
-  return KindOf(key) == kLedgerKind || KindOf(key) == kNativeLedgerKind;
+  return KindOf(key) == kLedgerKind || KindOf(key) == kNativeLedgerKind ||
+         KindOf(key) == kRefutedKind;
 }
 
 absl::Status NoteResult(LocalStore& store, std::string_view id, std::string_view result,
@@ -37,6 +40,19 @@ absl::StatusOr<std::vector<std::string>> ResultsSeen(const LocalStore& store, st
     if (IsSha256(result)) results.push_back(std::move(result));
   }
   return results;
+}
+
+absl::Status NoteRefutation(LocalStore& store, std::string_view id, std::string_view result) {
+  return NoteResult(store, id, result, kRefutedKind);
+}
+
+absl::Status WithdrawRefutation(LocalStore& store, std::string_view id, std::string_view result) {
+  return IsRefuted(store, id, result) ? store.Remove({LedgerKey(id, result, kRefutedKind)})
+                                      : absl::OkStatus();
+}
+
+bool IsRefuted(LocalStore& store, std::string_view id, std::string_view result) {
+  return store.GetRecord(LedgerKey(id, result, kRefutedKind)).ok();
 }
 
 std::string DescribeConflict(const LocalStore& store, std::string_view id,

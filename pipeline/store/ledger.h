@@ -25,6 +25,12 @@ absl::Status NoteResult(LocalStore& store, std::string_view id, std::string_view
 // Sorted, and empty for a NATIVE id.
 absl::StatusOr<std::vector<std::string>> ResultsSeen(const LocalStore& store, std::string_view id);
 
+// A refuted result is one that the store had and that training anew did not give. It is neither
+// served nor cited, from any cache, until training gives it after all.
+absl::Status NoteRefutation(LocalStore& store, std::string_view id, std::string_view result);
+absl::Status WithdrawRefutation(LocalStore& store, std::string_view id, std::string_view result);
+bool IsRefuted(LocalStore& store, std::string_view id, std::string_view result);
+
 // What to tell the user of an id with several results.
 std::string DescribeConflict(const LocalStore& store, std::string_view id,
                              const std::vector<std::string>& results);

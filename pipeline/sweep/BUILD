@@ -84,6 +84,7 @@ cc_library(
         ":statistics",
         ":sweep_proto",
         ":table",
+        "//pipeline/spec:differing_fields",
         "//pipeline/spec:schema",
         "//pipeline/train:stop_rule",
         "//third_party:abseil",

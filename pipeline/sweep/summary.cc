@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "pipeline/spec/differing_fields.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/sweep/point.h"
 #include "pipeline/sweep/results.h"
@@ -115,26 +117,33 @@ Metrics ChosenMetrics(const Results& results) {
   return metrics;
 }
 
-std::string WhichValue(const Results& results) {
-  const int last = results.analysis().last();
-  return last == 1 ? "final value" : absl::StrCat("mean of its last ", last, " values");
+std::string WhichValue(const Results& results, int last) {
+  const bool keeps_best = std::ranges::any_of(results.setting(), [](const Setting& setting) {
+    return setting.spec().validation().has_keep_best();
+  });
+  if (!keeps_best)
+    return last == 1 ? "final value" : absl::StrCat("mean of its last ", last, " values");
+  return absl::StrCat(
+      last == 1 ? "value at" : absl::StrCat("mean of the ", last, " values up to"),
+      " the step whose weights it keeps (under keep_best, that of its best validation)");
 }
 
 Table Means(const Results& results, const Metrics& metrics) {
-  Table table = {"means",
-                 absl::StrCat("Over seeds, of each run's ", WhichValue(results),
-                              ": the mean, the standard deviation and the mean's 95% interval."),
-                 {{"setting", "Setting"},
-                  {"metric", "Metric"},
-                  {"n", "n", kNumber},
-                  {"mean", "Mean", kNumber},
-                  {"sd", "SD", kNumber},
-                  {"low", "95% from", kNumber},
-                  {"high", "to", kNumber},
-                  {"sd_within_run", "SD within a run", kNumber},
-                  {"id", "Id", kHash},
-                  {"missing", "Missing"}},
-                 {}};
+  Table table = {
+      "means",
+      absl::StrCat("Over seeds, of each run's ", WhichValue(results, results.analysis().last()),
+                   ": the mean, the standard deviation and the mean's 95% interval."),
+      {{"setting", "Setting"},
+       {"metric", "Metric"},
+       {"n", "n", kNumber},
+       {"mean", "Mean", kNumber},
+       {"sd", "SD", kNumber},
+       {"low", "95% from", kNumber},
+       {"high", "to", kNumber},
+       {"sd_within_run", "SD within a run", kNumber},
+       {"id", "Id", kHash},
+       {"missing", "Missing"}},
+      {}};
   for (const auto& [metric, decimals] : metrics) {
     for (const Setting& setting : results.setting()) {
       const Sample sample(setting, metric, results.analysis().last());
@@ -197,19 +206,21 @@ Table Paired(const Results& results, const Metrics& metrics) {
 }
 
 Table Targets(const Results& results) {
-  Table table = {"target",
-                 "A target is met or missed if all seeds finished and the 95% interval of the "
-                 "final value lies on one side of it.",
-                 {{"setting", "Setting"},
-                  {"target", "Target"},
-                  {"verdict", "Verdict"},
-                  {"met_by", "Met by", kNumber},
-                  {"seeds", "of seeds", kNumber},
-                  {"low", "95% from", kNumber},
-                  {"high", "to", kNumber},
-                  {"id", "Id", kHash},
-                  {"missing", "Missing"}},
-                 {}};
+  Table table = {
+      "target",
+      absl::StrCat(
+          "A target is met or missed if all seeds finished and the 95% interval of each run's ",
+          WhichValue(results, 1), " lies on one side of it."),
+      {{"setting", "Setting"},
+       {"target", "Target"},
+       {"verdict", "Verdict"},
+       {"met_by", "Met by", kNumber},
+       {"seeds", "of seeds", kNumber},
+       {"low", "95% from", kNumber},
+       {"high", "to", kNumber},
+       {"id", "Id", kHash},
+       {"missing", "Missing"}},
+      {}};
   for (const Setting& setting : results.setting()) {
     if (!setting.spec().has_target()) continue;
     const Target& target = setting.spec().target();
@@ -235,7 +246,7 @@ Table Targets(const Results& results) {
 
 Table Runs(const Results& results, const Metrics& metrics) {
   Table table = {"runs",
-                 absl::StrCat("Each run's ", WhichValue(results), "."),
+                 absl::StrCat("Each run's ", WhichValue(results, results.analysis().last()), "."),
                  {{"setting", "Setting"}, {"seed", "Seed", kNumber}},
                  {}};
   for (const auto& [metric, decimals] : metrics) table.columns.push_back({metric, metric, kNumber});
@@ -270,6 +281,33 @@ std::vector<Table> Tables(const Results& results) {
                                Runs(results, metrics)};
   std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
   return tables;
+}
+
+Table SettingsTable(const Results& results) {
+  Table table = {"settings",
+                 "What the settings differ in, by their specs.",
+                 {{"setting", "Setting"}, {"field", "Field"}, {"value", "Value"}},
+                 {}};
+  std::vector<const Experiment*> specs;
+  for (const Setting& setting : results.setting()) specs.push_back(&setting.spec());
+  std::vector<DifferingField> fields;
+  std::string choice;  // The latest model, reader or optimiser that only some settings have.
+  for (DifferingField& field : DifferingFields(specs)) {
+    if (!field.in_id || field.path == "seed") continue;
+    std::set<std::string> values(field.values.begin(), field.values.end());
+    values.erase("-");
+    if (!choice.empty() && field.path.starts_with(choice) && values.size() == 1) continue;
+    if (values.contains("chosen")) choice = field.path + ".";
+    fields.push_back(std::move(field));
+  }
+  for (int i = 0; i < results.setting_size(); ++i) {
+    for (const DifferingField& field : fields) {
+      if (field.values[i] == "-") continue;
+      table.rows.push_back(
+          {TextCell(results.setting(i).name()), TextCell(field.path), TextCell(field.values[i])});
+    }
+  }
+  return table;
 }
 
 Cell TextCell(std::string_view text) { return {std::string(text), std::string(text)}; }

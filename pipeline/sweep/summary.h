@@ -15,6 +15,10 @@ namespace verbatim::sweep {
 // Those of "means", "paired", "target" and "runs" that have rows, in this order.
 std::vector<Table> Tables(const Results& results);
 
+// "settings": the values in which the settings' specs differ. A setting's name is only a label,
+// which no hash covers. It has no rows if there is one setting.
+Table SettingsTable(const Results& results);
+
 Cell TextCell(std::string_view text);
 Cell HashCell(std::string_view hash);
 

@@ -93,3 +93,27 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "changed_data_test",
+    srcs = ["changed_data_test.cc"],
+    deps = [
+        ":program",
+        "//base:sha256",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "refutation_test",
+    srcs = ["refutation_test.cc"],
+    deps = [
+        ":program",
+        "//base:sha256",
+        "//base/io:test_support",
+        "//pipeline/result:manifest",
+        "//pipeline/run:run_info_proto",
+        "//pipeline/store",
+        "//third_party:gtest",
+    ],
+)

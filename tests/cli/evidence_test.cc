@@ -97,6 +97,24 @@ TEST_F(EvidenceTest, BundleServesAnotherMachine) {
       Has(Shell("verbatim verify flipped.tar", 2).err, "metrics.csv does not have the hash"));
 }
 
+TEST_F(EvidenceTest, TheCitationOfARunThatStartsFromOthersHoldsOnAnEmptyStore) {
+  std::string from;
+  for (int parents = 0; parents < 2; ++parents) {
+    from = " --set start_from.result=" +
+           Field(Shell("verbatim run tiny.textproto --json" + from).out, "result");
+  }
+  const std::string id = Field(Shell("verbatim run tiny.textproto --json" + from).out, "id");
+  const Finished cited = Shell("verbatim cite tiny.textproto --force --json" + from);
+  EXPECT_TRUE(Has(cited.err, "verbatim export " + id));
+  Shell("verbatim export " + id + " && rm -r store tiny.textproto");
+  EXPECT_TRUE(Has(Shell(Field(cited.out, "command")).out, "VERIFIED"));
+
+  Shell("mkdir x && tar xf tiny-*.tar -C x");
+  Write("x/parent-2.textproto", Edited(Read("x/parent-2.textproto"), "\nseed: 1", "\nseed: 2"));
+  Shell(kRepack);
+  EXPECT_TRUE(Has(Shell("verbatim verify run.tar --store empty", 1).err, "NOT REPRODUCED"));
+}
+
 TEST_F(EvidenceTest, CitesCommittedCodeWithACommandThatWorks) {
   const std::string change = " --set 'description=it is $(false) & 100%' --set seed=7";
   const std::string result =
@@ -109,9 +127,7 @@ TEST_F(EvidenceTest, CitesCommittedCodeWithACommandThatWorks) {
   Shell("verbatim export tiny.textproto --out run.tar" + change +
         " && mkdir x && tar xf run.tar -C x");
   const std::string run = Read("x/run.textproto");
-  const std::string pack =
-      "(cd x && rm SHA256SUMS && LC_ALL=C ls | xargs sha256sum >../sums && mv ../sums SHA256SUMS"
-      " && tar cf ../run.tar VERSION SHA256SUMS *.*) && verbatim cite run.tar --store none";
+  const std::string pack = kRepack + " && verbatim cite run.tar --store none";
   const auto write_provenance = [&](const char* dirty) {
     Write("x/run.textproto", absl::StrCat(run.substr(0, run.find("provenance {")),
                                           "provenance { commit: 'c0ffee' dirty: ", dirty, " }"));

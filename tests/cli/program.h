@@ -20,6 +20,11 @@ training { epochs: 2 steps_per_epoch: 6 batch_size: 4 }
 optimizer { learning_rate: 0.01 adamw {} }
 )";
 
+// Packs the unpacked bundle ./x as run.tar, with sums that fit.
+inline const std::string kRepack =
+    "(cd x && rm SHA256SUMS && LC_ALL=C ls | xargs sha256sum >../sums && mv ../sums SHA256SUMS"
+    " && tar cf ../run.tar VERSION SHA256SUMS *.*)";
+
 struct Finished {
   // The lines of stdout.
   std::vector<std::string> Lines() const;

@@ -66,3 +66,31 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "stale_data_test",
+    srcs = ["stale_data_test.cc"],
+    deps = [
+        "//base:sha256",
+        "//base/io:test_support",
+        "//data:test_support",
+        "//experiments:catalogue",
+        "//pipeline/fetch:prepare",
+        "//pipeline/fetch:sources",
+        "//pipeline/spec",
+        "//pipeline/spec:identity",
+        "//pipeline/store",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "mapped_data_test",
+    srcs = ["mapped_data_test.cc"],
+    deps = [
+        ":fixture",
+        "//data:text",
+        "//pipeline/fetch:prepare",
+        "//third_party:gtest",
+    ],
+)

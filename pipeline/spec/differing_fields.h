@@ -1,13 +1,13 @@
 // What differs among any number of specs.
-#ifndef VERBATIM_PIPELINE_PAGE_FIELDS_H_
-#define VERBATIM_PIPELINE_PAGE_FIELDS_H_
+#ifndef VERBATIM_PIPELINE_SPEC_DIFFERING_FIELDS_H_
+#define VERBATIM_PIPELINE_SPEC_DIFFERING_FIELDS_H_
 
 #include <string>
 #include <vector>
 
 #include "pipeline/spec/experiment.pb.h"
 
-namespace verbatim::page {
+namespace verbatim {
 
 struct DifferingField {
   std::string path;
@@ -18,6 +18,6 @@ struct DifferingField {
 // The fields, defaults included, that are not the same in all the specs.
 std::vector<DifferingField> DifferingFields(const std::vector<const Experiment*>& specs);
 
-}  // namespace verbatim::page
+}  // namespace verbatim
 
-#endif  // VERBATIM_PIPELINE_PAGE_FIELDS_H_
+#endif  // VERBATIM_PIPELINE_SPEC_DIFFERING_FIELDS_H_

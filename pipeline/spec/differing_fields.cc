@@ -1,4 +1,4 @@
-#include "pipeline/page/fields.h"
+#include "pipeline/spec/differing_fields.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -9,7 +9,7 @@
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/spec.h"
 
-namespace verbatim::page {
+namespace verbatim {
 namespace {
 
 // Sets the last value of each field below `parent`, which has `count` of them by then.
@@ -45,4 +45,4 @@ std::vector<DifferingField> DifferingFields(const std::vector<const Experiment*>
   return differing;
 }
 
-}  // namespace verbatim::page
+}  // namespace verbatim

@@ -1,0 +1,98 @@
+#include "pipeline/run/start_from.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "models/learner.h"
+#include "pipeline/fetch/prepare.h"
+#include "pipeline/train/name_pattern.h"
+
+namespace verbatim {
+namespace {
+
+using Names = std::vector<std::string>;
+
+struct Numbering {
+  std::string_view what;
+  Names (*names)(const Dataset& dataset);
+  void (*add_one)(DataShape& shape);
+};
+
+Names TokenNames(const Dataset& dataset) {
+  if (dataset.tokenizer() == nullptr) return {};
+  Names names(dataset.shape().vocabulary);
+  for (int64_t i = 0; i < std::ssize(names); ++i)
+    names[i] = dataset.tokenizer()->Decode(std::array{i});
+  return names;
+}
+
+void AddInput(DataShape& shape) {
+  if (shape.words > 0) ++shape.words;
+  if (shape.numbers > 0) ++shape.numbers;
+  for (int64_t& values : shape.categories) ++values;
+}
+
+constexpr auto kNumberings = std::to_array<Numbering>({
+    {"tokens", TokenNames, [](DataShape& shape) { ++shape.vocabulary; }},
+    {"classes", [](const Dataset& dataset) { return dataset.ClassNames(); },
+     [](DataShape& shape) { ++shape.classes; }},
+    {"inputs", [](const Dataset& dataset) { return dataset.InputNames(); }, AddInput},
+});
+
+// The tensors that follow a numbering are those that would grow with it.
+absl::StatusOr<Names> TensorsTakenOver(const Experiment& spec, DataShape shape,
+                                       const Numbering& numbering) {
+  VERBATIM_ASSIGN_OR_RETURN(const auto shapes, Learner::ParameterShapes(spec.model(), shape));
+  numbering.add_one(shape);
+  const auto grown = Learner::ParameterShapes(spec.model(), shape);
+  Names tensors;
+  for (const auto& [name, sizes] : shapes) {
+    if (grown.ok() && grown->contains(name) && grown->at(name) == sizes) continue;
+    if (!MatchesAny(name, spec.start_from().except())) tensors.push_back(name);
+  }
+  return tensors;
+}
+
+}  // namespace
+
+absl::Status CheckNumbersMeanTheSame(const Experiment& spec, const Dataset& dataset,
+                                     const Experiment& parent, Store& store,
+                                     const FetchOptions& fetch) {
+  OpenedDataset parents;
+  for (const Numbering& numbering : kNumberings) {
+    const Names ours = numbering.names(dataset);
+    if (ours.empty()) continue;
+    VERBATIM_ASSIGN_OR_RETURN(const Names tensors,
+                              TensorsTakenOver(spec, dataset.shape(), numbering));
+    if (tensors.empty()) continue;
+    if (parents.dataset == nullptr) {
+      absl::StatusOr<OpenedDataset> opened = OpenDataset(parent, store, fetch);
+      if (!opened.ok()) {
+        return WithContext(opened.status(),
+                           absl::StrCat("start_from needs the data of ", parent.name(),
+                                        " to compare its ", numbering.what));
+      }
+      parents = *std::move(opened);
+    }
+    const Names theirs = numbering.names(*parents.dataset);
+    const auto [our, their] = std::ranges::mismatch(ours, theirs);
+    if (our == ours.end() || their == theirs.end()) continue;
+    return BadInput("start_from: ", parent.name(), " was trained on other ", numbering.what,
+                    ", with \"", absl::Utf8SafeCEscape(*their), "\" where this data has \"",
+                    absl::Utf8SafeCEscape(*our), "\"; use data with the same ", numbering.what,
+                    ", or start these afresh: except: [\"", absl::StrJoin(tensors, "\", \""),
+                    "\"]");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace verbatim

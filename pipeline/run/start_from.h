@@ -1,0 +1,22 @@
+// Whether the weights that `start_from` names suit the data that they will meet.
+#ifndef VERBATIM_PIPELINE_RUN_START_FROM_H_
+#define VERBATIM_PIPELINE_RUN_START_FROM_H_
+
+#include "absl/status/status.h"
+#include "data/dataset.h"
+#include "pipeline/fetch/sources.h"
+#include "pipeline/spec/experiment.pb.h"
+#include "pipeline/store/store.h"
+
+namespace verbatim {
+
+// Weights know a token, a class or a category only by its number. InvalidArgument if a tensor that
+// `spec` takes over from `parent` would meet another one under that number. It opens the parent's
+// data only if there is such a tensor.
+absl::Status CheckNumbersMeanTheSame(const Experiment& spec, const Dataset& dataset,
+                                     const Experiment& parent, Store& store,
+                                     const FetchOptions& fetch);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_PIPELINE_RUN_START_FROM_H_
