@@ -76,3 +76,20 @@ cc_library(
         "//third_party:abseil",
     ],
 )
+
+cc_library(
+    name = "url",
+    srcs = ["url.cc"],
+    hdrs = ["url.h"],
+    deps = ["//third_party:abseil"],
+)
+
+cc_test(
+    name = "url_test",
+    size = "small",
+    srcs = ["url_test.cc"],
+    deps = [
+        ":url",
+        "//third_party:gtest",
+    ],
+)

@@ -157,12 +157,4 @@ absl::StatusOr<std::string> SendHttp(const HttpRequest& request) {
   return std::move(transfer.response);
 }
 
-std::string WithoutCredentials(std::string_view url) {
-  const size_t scheme = url.find("://");
-  const size_t start = scheme == std::string_view::npos ? 0 : scheme + 3;
-  const size_t at = url.substr(0, url.find('/', start)).rfind('@');
-  if (at == std::string_view::npos || at < start) return std::string(url);
-  return absl::StrCat(url.substr(0, start), url.substr(at + 1));
-}
-
 }  // namespace verbatim

@@ -40,9 +40,6 @@ struct HttpRequest {
 //   FailedPrecondition  anything else
 absl::StatusOr<std::string> SendHttp(const HttpRequest& request);
 
-// `url` without any "user:password@", for messages.
-std::string WithoutCredentials(std::string_view url);
-
 }  // namespace verbatim
 
 #endif  // VERBATIM_BASE_IO_HTTP_H_

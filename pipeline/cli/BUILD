@@ -14,6 +14,7 @@ cc_library(
     name = "console",
     srcs = ["console.cc"],
     hdrs = ["console.h"],
+    implementation_deps = ["//base/io:url"],
     deps = [
         "//pipeline/report:text",
         "//third_party:abseil",
@@ -118,6 +119,7 @@ cc_library(
     name = "subject",
     srcs = ["subject.cc"],
     hdrs = ["subject.h"],
+    implementation_deps = ["//base/io:url"],
     deps = [
         ":invocation",
         ":pins",
@@ -256,6 +258,7 @@ cc_library(
         "//base:sha256",
         "//base:status",
         "//base/io:file",
+        "//base/io:url",
         "//data:new_examples",
         "//pipeline/bundle",
         "//pipeline/catalogue",
@@ -276,6 +279,7 @@ cc_library(
         "//pipeline/run:runner",
         "//pipeline/spec",
         "//pipeline/spec:native",
+        "//pipeline/spec:published",
         "//pipeline/spec:schema",
         "//pipeline/store:maintenance",
         "//pipeline/sweep:design",

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "base/io/url.h"
 #include "pipeline/report/text.h"
 
 namespace verbatim {
@@ -33,7 +34,7 @@ void Print(std::string_view text) {
 
 void Say(std::string_view line) {
   EraseStatus();
-  Write(Printable(line, "\n") + "\n", stderr);
+  Write(Printable(WithPublicUrls(line), "\n") + "\n", stderr);
 }
 
 void Warn(std::string_view message) { Say(absl::StrCat("verbatim: warning: ", message)); }
@@ -42,7 +43,7 @@ void SayError(const absl::Status& status) { Say(absl::StrCat("verbatim: ", statu
 
 void SayLastWords(std::string_view problem) {
   Write(absl::StrCat(TerminalColumns() > 0 ? "\r\x1b[K" : "",
-                     "verbatim: ", Printable(problem, "\n"), "\n"),
+                     "verbatim: ", Printable(WithPublicUrls(problem), "\n"), "\n"),
         stderr);
 }
 

@@ -11,7 +11,7 @@ namespace verbatim {
 // To stdout, as it is.
 void Print(std::string_view text);
 
-// A line to stderr, made printable.
+// A line to stderr, made printable and without the secrets of any URL.
 void Say(std::string_view line);
 void Warn(std::string_view message);
 void SayError(const absl::Status& status);

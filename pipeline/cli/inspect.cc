@@ -21,6 +21,7 @@
 #include "pipeline/report/citation.h"
 #include "pipeline/report/run_report.h"
 #include "pipeline/report/text.h"
+#include "pipeline/spec/published.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/spec.h"
 
@@ -123,7 +124,7 @@ absl::Status ShowCommand(Invocation& call) {
                             FindSubject(call, flags.words().front(), call.Overrides()));
   if (flags.Has("spec")) {
     // These escapes are also the text format's own.
-    Print(Printable(PrintSpec(subject.spec), "\n"));
+    Print(Printable(PrintSpec(WithoutSecrets(subject.spec)), "\n"));
     return absl::OkStatus();
   }
   const Recording* shown = Fullest(subject);

@@ -13,6 +13,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/io/file.h"
+#include "base/io/url.h"
 #include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/cli/commands.h"
@@ -26,6 +27,7 @@
 #include "pipeline/result/manifest.h"
 #include "pipeline/run/runner.h"
 #include "pipeline/spec/native.h"
+#include "pipeline/spec/published.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/tensorboard/logged_run.h"
 #include "pipeline/train/shares.h"
@@ -44,7 +46,7 @@ absl::Status PrepareOutputs(const Subject& subject, const std::string& directory
   std::error_code error;
   if (subject.kind != Subject::Kind::kName &&
       std::filesystem::equivalent(subject.argument, spec, error) &&
-      ReadFile(spec, kMaxSpecBytes).value_or("") != PrintSpec(subject.spec)) {
+      ReadFile(spec, kMaxSpecBytes).value_or("") != PrintSpec(WithoutSecrets(subject.spec))) {
     return BadInput("--out would write over ", subject.argument, "; choose another directory");
   }
   return PendingFile::Create(PathIn(directory, "." + UniqueName())).status();
@@ -56,8 +58,8 @@ absl::Status WriteOutputs(const RunOutcome& outcome, const std::string& director
   VERBATIM_RETURN_IF_ERROR(RemoveFile(PathIn(directory, kManifestFile)));
   VERBATIM_RETURN_IF_ERROR(WriteFile(PathIn(directory, kWeightsFile), files.weights));
   VERBATIM_RETURN_IF_ERROR(WriteFile(PathIn(directory, kMetricsFile), files.metrics_csv));
-  VERBATIM_RETURN_IF_ERROR(
-      WriteFile(PathIn(directory, "spec.textproto"), PrintSpec(outcome.run.spec())));
+  VERBATIM_RETURN_IF_ERROR(WriteFile(PathIn(directory, "spec.textproto"),
+                                     PrintSpec(WithoutSecrets(outcome.run.spec()))));
   VERBATIM_RETURN_IF_ERROR(
       WriteFile(PathIn(directory, "results.json"), ResultsJson(outcome.run).KeyPerLine()));
   if (!outcome.run.has_result()) return absl::OkStatus();
@@ -162,7 +164,7 @@ void Report(const Job& job, const std::string& store, const std::vector<int>& sh
               .Add("phases", profile ? PhasesJson(run) : "null")
               .Add("store", JsonString(store))
               .Add("out", JsonStringOrNull(job.out))
-              .Add("error", JsonStringOrNull(job.status.message()))
+              .Add("error", JsonStringOrNull(WithPublicUrls(job.status.message())))
               .OneLine() +
           "\n");
     return;
@@ -190,7 +192,8 @@ std::vector<Job> LoadJobs(Invocation& call) {
     Job& job = jobs[i];
     absl::StatusOr<Subject> subject = LoadSubject(call, words[i], call.Overrides());
     job.status = subject.status();
-    job.outcome.run.mutable_spec()->set_name(subject.ok() ? subject->spec.name() : words[i]);
+    job.outcome.run.mutable_spec()->set_name(subject.ok() ? subject->spec.name()
+                                                          : WithPublicUrls(words[i]));
     if (!subject.ok()) {
       if (jobs.size() > 1) SayError(job.status);
       continue;

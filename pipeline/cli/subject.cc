@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/io/file.h"
+#include "base/io/url.h"
 #include "base/status.h"
 #include "pipeline/catalogue/catalogue.h"
 #include "pipeline/cli/pins.h"
@@ -263,7 +264,9 @@ absl::StatusOr<double> ToleranceOf(const Arguments& flags, bool native, double o
 
 std::string ShellWords(const Subject& subject) {
   std::string words = ShellWord((subject.argument.starts_with('-') ? "./" : "") + subject.argument);
-  for (const std::string& change : subject.overrides) words += " --set " + ShellWord(change);
+  for (const std::string& change : subject.overrides) {
+    words += " --set " + ShellWord(WithPublicUrls(change));
+  }
   return words;
 }
 

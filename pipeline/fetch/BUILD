@@ -20,6 +20,7 @@ cc_library(
     name = "sources",
     srcs = ["sources.cc"],
     hdrs = ["sources.h"],
+    implementation_deps = ["//base/io:url"],
     deps = [
         ":data_directory",
         ":own_files",

@@ -9,6 +9,7 @@
 #include "absl/time/clock.h"
 #include "base/extension.h"
 #include "base/io/http.h"
+#include "base/io/url.h"
 #include "base/registry.h"
 #include "base/sha256.h"
 #include "base/status.h"
@@ -129,7 +130,7 @@ class Search {
       }
       const bool needs_size = absl::IsOutOfRange(bytes.status()) && !file.has_size();
       notes.push_back(absl::StrCat(
-          WithoutCredentials(url), bytes.ok() ? " gave another file: " : " failed: ",
+          PublicUrl(url), bytes.ok() ? " gave another file: " : " failed: ",
           bytes.ok() ? DescribeMismatch(file, *bytes) : std::string(bytes.status().message()),
           needs_size ? "; state the file's size in the spec" : ""));
     }
@@ -161,7 +162,7 @@ class Search {
   static std::string Describe(const SourceFile& file, const std::vector<std::string>& notes) {
     std::string text = absl::StrCat("  ", file.name(), "\n    SHA-256 ", file.sha256(), "\n");
     for (const std::string& url : file.url()) {
-      absl::StrAppend(&text, "    from ", WithoutCredentials(url), "\n");
+      absl::StrAppend(&text, "    from ", PublicUrl(url), "\n");
     }
     if (file.url().empty()) text += "    the spec gives no URL for it\n";
     for (const std::string& note : notes) absl::StrAppend(&text, "    ", note, "\n");

@@ -60,6 +60,7 @@ cc_library(
     name = "citation",
     srcs = ["citation.cc"],
     hdrs = ["citation.h"],
+    implementation_deps = ["//base/io:url"],
     deps = [
         ":text",
         "//base:status",
@@ -71,6 +72,7 @@ cc_library(
     name = "difference",
     srcs = ["difference.cc"],
     hdrs = ["difference.h"],
+    implementation_deps = ["//pipeline/spec:published"],
     deps = [
         ":text",
         "//base:array",

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/io/url.h"
 #include "base/status.h"
 #include "pipeline/report/text.h"
 
@@ -93,7 +94,9 @@ absl::StatusOr<std::string> CitationText(const Citation& citation, std::string_v
 
 bool DataIsPublic(const Experiment& spec) {
   const auto has_urls = [](const Source& source) {
-    return std::ranges::none_of(source.file(), [](const auto& file) { return file.url().empty(); });
+    return std::ranges::none_of(source.file(), [](const auto& file) {
+      return std::ranges::all_of(file.url(), IsPrivateUrl);
+    });
   };
   return spec.data().source().empty() || std::ranges::any_of(spec.data().source(), has_urls);
 }

@@ -24,7 +24,7 @@ struct Citation {
 // `format` is "bibtex", "latex", "sentence" or "json"; any other is InvalidArgument.
 absl::StatusOr<std::string> CitationText(const Citation& citation, std::string_view format);
 
-// Whether the spec needs no files, or has a source whose files all have a URL.
+// Whether the spec needs no files, or has a source whose files all have a URL without secrets.
 bool DataIsPublic(const Experiment& spec);
 
 }  // namespace verbatim

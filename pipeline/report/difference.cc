@@ -15,6 +15,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "pipeline/report/text.h"
+#include "pipeline/spec/published.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/spec.h"
 
@@ -70,8 +71,8 @@ std::string Difference(const Array& a, const Array& b) {
 
 std::string SpecDifferences(const Experiment& a, const Experiment& b) {
   std::map<std::string, FieldPair> pairs;
-  Collect(WithDefaults(a), "", true, 0, pairs);
-  Collect(WithDefaults(b), "", true, 1, pairs);
+  Collect(WithDefaults(WithoutSecrets(a)), "", true, 0, pairs);
+  Collect(WithDefaults(WithoutSecrets(b)), "", true, 1, pairs);
   std::vector<std::vector<std::string>> rows = {{"Field", "In the id", "A", "B"}};
   for (const auto& [path, pair] : pairs) {
     if (pair.values[0] == pair.values[1]) continue;

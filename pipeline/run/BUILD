@@ -19,6 +19,7 @@ cc_library(
     name = "run_records",
     srcs = ["run_records.cc"],
     hdrs = ["run_records.h"],
+    implementation_deps = ["//pipeline/spec:published"],
     visibility = ["//tests/robustness:__pkg__"],
     deps = [
         ":run_info_proto",

@@ -41,7 +41,7 @@ absl::Status Checkpointer::Save(const Trainer& trainer, const RunInfo& run,
                                 std::string_view metrics, bool keep) {
   const int64_t step = run.steps_done();
   const SafetensorsFile state(trainer.State());
-  const std::string info = run.SerializeAsString();
+  const std::string info = EncodeRunInfo(run);
   Outputs outputs;
   outputs[std::string(kStateFile)] = state.Pieces();
   outputs[std::string(kInfoFile)] = {info};

@@ -8,6 +8,7 @@
 #include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/result/manifest.h"
+#include "pipeline/spec/published.h"
 #include "pipeline/train/stop_rule.h"
 
 namespace verbatim {
@@ -65,6 +66,11 @@ absl::StatusOr<std::vector<CheckpointKey>> ListCheckpoints(const LocalStore& sto
   }
   std::ranges::sort(checkpoints, {}, &CheckpointKey::step);
   return checkpoints;
+}
+
+std::string EncodeRunInfo(RunInfo run) {
+  *run.mutable_spec() = WithoutSecrets(run.spec());
+  return run.SerializeAsString();
 }
 
 absl::StatusOr<RunInfo> DecodeRunInfo(const RunKey& key, std::string_view bytes) {

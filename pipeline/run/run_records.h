@@ -48,6 +48,9 @@ struct RunKey {
 absl::StatusOr<std::vector<CheckpointKey>> ListCheckpoints(const LocalStore& store,
                                                            const RunKey& key);
 
+// The bytes of kInfoFile. A store may be shared, so they hold no secret of a URL.
+std::string EncodeRunInfo(RunInfo run);
+
 // DataLoss unless `bytes` are a RunInfo of this run whose counts agree with each other.
 absl::StatusOr<RunInfo> DecodeRunInfo(const RunKey& key, std::string_view bytes);
 

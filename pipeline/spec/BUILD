@@ -93,6 +93,7 @@ cc_library(
     name = "differing_fields",
     srcs = ["differing_fields.cc"],
     hdrs = ["differing_fields.h"],
+    implementation_deps = [":published"],
     deps = [
         ":experiment_proto",
         ":schema",
@@ -127,7 +128,9 @@ cc_library(
 
 cc_library(
     name = "published",
+    srcs = ["published.cc"],
     hdrs = ["published.h"],
+    implementation_deps = ["//base/io:url"],
     deps = [
         ":experiment_proto",
     ],

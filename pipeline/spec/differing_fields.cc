@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "pipeline/spec/published.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/spec.h"
 
@@ -35,7 +36,9 @@ void AddColumn(const google::protobuf::Message& message, const DifferingField& p
 
 std::vector<DifferingField> DifferingFields(const std::vector<const Experiment*>& specs) {
   std::map<std::string, DifferingField> fields;
-  for (size_t i = 0; i < specs.size(); ++i) AddColumn(WithDefaults(*specs[i]), {}, i + 1, fields);
+  for (size_t i = 0; i < specs.size(); ++i) {
+    AddColumn(WithDefaults(WithoutSecrets(*specs[i])), {}, i + 1, fields);
+  }
   std::vector<DifferingField> differing;
   for (auto& [path, field] : fields) {
     field.values.resize(specs.size(), "-");

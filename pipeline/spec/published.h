@@ -1,3 +1,4 @@
+// The forms in which a spec is written down. Neither changes its id.
 #ifndef VERBATIM_PIPELINE_SPEC_PUBLISHED_H_
 #define VERBATIM_PIPELINE_SPEC_PUBLISHED_H_
 
@@ -5,16 +6,13 @@
 
 namespace verbatim {
 
-// The spec for files that leave this machine: its own files go by their names, since a directory
-// would tell who wrote it. The id is the same.
-inline Experiment ForPublishing(Experiment spec) {
-  for (Source& source : *spec.mutable_data()->mutable_source()) {
-    for (SourceFile& file : *source.mutable_file()) {
-      if (file.has_path() && file.has_name()) file.set_path(file.name());
-    }
-  }
-  return spec;
-}
+// For all that is printed or stored: its URLs lose their passwords and tokens, which only a
+// download needs.
+Experiment WithoutSecrets(Experiment spec);
+
+// For files that leave this machine: besides, its own files go by their names, since a directory
+// would tell who wrote it.
+Experiment ForPublishing(Experiment spec);
 
 }  // namespace verbatim
 

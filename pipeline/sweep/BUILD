@@ -23,6 +23,7 @@ cc_library(
     name = "design",
     srcs = ["design.cc"],
     hdrs = ["design.h"],
+    implementation_deps = ["//base/io:url"],
     deps = [
         ":sweep_proto",
         "//base:status",
@@ -50,6 +51,7 @@ cc_library(
     name = "results",
     srcs = ["results.cc"],
     hdrs = ["results.h"],
+    implementation_deps = ["//pipeline/spec:published"],
     deps = [
         ":design",
         ":point",

@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/io/url.h"
 #include "base/status.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/spec/textproto.h"
@@ -194,7 +195,7 @@ absl::StatusOr<std::vector<Alteration>> Alterations(const Sweep& sweep) {
       for (const std::string& value : axis.values()) {
         Alteration& next = all.emplace_back(before);
         absl::StrAppend(&next.name, before.name.empty() ? "" : " ", ShortName(axis, sweep), "=",
-                        value);
+                        WithPublicUrls(value));
         next.overrides.push_back(absl::StrCat(axis.field(), "=", value));
       }
     }

@@ -12,6 +12,7 @@
 #include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/spec/identity.h"
+#include "pipeline/spec/published.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/spec/textproto.h"
@@ -155,7 +156,7 @@ absl::StatusOr<std::string> PrintResults(const Results& results) {
       PrintTextproto(head));
   for (const Setting& setting : results.setting()) {
     absl::StrAppend(&text, "setting {\n  name: ", ScalarText(setting.name()), "\n  spec {\n",
-                    PrintTextproto(WithDefaults(setting.spec()), 2), "  }\n");
+                    PrintTextproto(WithDefaults(WithoutSecrets(setting.spec())), 2), "  }\n");
     for (const Point& point : setting.point()) text += PointText(point);
     text += "}\n";
   }

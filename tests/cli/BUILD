@@ -117,3 +117,14 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "secrets_test",
+    srcs = ["secrets_test.cc"],
+    deps = [
+        ":program",
+        "//base:sha256",
+        "//base/io:test_server",
+        "//third_party:gtest",
+    ],
+)
