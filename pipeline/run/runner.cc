@@ -98,7 +98,7 @@ absl::Status SaveResult(Store& store, const RunOptions& options, RunOutcome& out
   VERBATIM_RETURN_IF_ERROR(NoteInLedger(store, outcome));
   const std::string key = RunKey::Of(outcome.run).Result();
   if (options.independent && store.local().GetRecord(key).ok()) return absl::OkStatus();
-  const std::string info = outcome.run.SerializeAsString();
+  const std::string info = EncodeRunInfo(outcome.run);
   Outputs outputs;
   outputs[std::string(kInfoFile)] = {info};
   outputs[std::string(kMetricsFile)] = {files.metrics_csv};

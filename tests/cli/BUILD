@@ -125,6 +125,9 @@ cc_test(
         ":program",
         "//base:sha256",
         "//base/io:test_server",
+        "//base/io:test_support",
+        "//pipeline/run:stored_runs",
+        "//pipeline/store",
         "//third_party:gtest",
     ],
 )

@@ -5,8 +5,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/io/test_server.h"
+#include "base/io/test_support.h"
 #include "base/sha256.h"
 #include "gtest/gtest.h"
+#include "pipeline/run/stored_runs.h"
+#include "pipeline/store/store.h"
 #include "tests/cli/program.h"
 
 namespace verbatim {
@@ -59,6 +62,18 @@ TEST_F(SecretsTest, ReachNoOutput) {
   EXPECT_EQ(Shell("grep -rl s3cret made", 1).out, "");
   EXPECT_TRUE(Has(Read("made/run/spec.textproto"), "/a.txt#secrets-removed"));
   EXPECT_TRUE(Has(Shell("verbatim verify made/*.tar").out, "VERIFIED"));
+}
+
+TEST_F(SecretsTest, ReachNeitherACheckpointNorAStoredResult) {
+  for (const std::string flags : {"--stop_after 3", ""}) {
+    Shell("verbatim run private.textproto " + flags);
+    StoreOptions options;
+    options.directory = "store";
+    Store store = Must(Store::Open(options));
+    const std::string stored = Must(FindRun(store, "")).SerializeAsString();
+    EXPECT_TRUE(Has(stored, "/a.txt"));
+    EXPECT_FALSE(Has(stored, "s3cret")) << flags;
+  }
 }
 
 TEST_F(SecretsTest, MakeACitationSayThatTheDataIsNotPublic) {
