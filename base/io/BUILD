@@ -6,10 +6,18 @@ cc_library(
     name = "file",
     srcs = ["file.cc"],
     hdrs = ["file.h"],
+    implementation_deps = [":partial_files"],
     deps = [
         "//base:status",
         "//third_party:abseil",
     ],
+)
+
+cc_library(
+    name = "partial_files",
+    srcs = ["partial_files.cc"],
+    hdrs = ["partial_files.h"],
+    deps = ["//third_party:abseil"],
 )
 
 cc_library(
@@ -62,6 +70,7 @@ cc_test(
     deps = [
         ":file",
         ":lock",
+        ":partial_files",
         ":test_support",
         "//third_party:gtest",
     ],

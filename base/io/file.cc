@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 #include "absl/log/absl_check.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "base/io/partial_files.h"
 #include "base/status.h"
 
 namespace verbatim {
@@ -60,6 +62,16 @@ absl::Status SyncDirectory(const std::string& path) {
     return FileError(errno, "sync", path);
   }
   return absl::OkStatus();
+}
+
+// The only path to a file that has no name.
+std::string PathOf(const FileDescriptor& fd) { return absl::StrCat("/proc/self/fd/", fd.get()); }
+
+// Invalid if the file system has no such files, or the file could not be given a name later.
+FileDescriptor OpenNameless(const std::string& directory) {
+  FileDescriptor fd(open(directory.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+  if (fd.valid() && access(PathOf(fd).c_str(), F_OK) == 0) return fd;
+  return FileDescriptor();
 }
 
 FileInfo InfoOf(std::string path, const struct stat& status) {
@@ -119,8 +131,8 @@ absl::Status WriteFile(const std::string& path, std::span<const std::string_view
     if (struct stat status{}; stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
       return BadInput("it is not a regular file; use another path");
     }
-    VERBATIM_ASSIGN_OR_RETURN(
-        PendingFile file, PendingFile::Create(absl::StrCat(ParentOf(path), "/.", UniqueName())));
+    VERBATIM_ASSIGN_OR_RETURN(PendingFile file,
+                              PendingFile::Create(PartialPath(path, UniqueName())));
     for (const std::string_view piece : pieces) VERBATIM_RETURN_IF_ERROR(file.Append(piece));
     return file.Commit(path);
   };
@@ -208,8 +220,19 @@ std::string UniqueName() {
 }
 
 absl::StatusOr<PendingFile> PendingFile::Create(std::string temporary_path) {
-  FileDescriptor fd(open(temporary_path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  const bool partial = IsPartialPath(temporary_path);
+  FileDescriptor fd;
+  if (partial) {
+    RemoveAbandonedPartialFiles(ParentOf(temporary_path));
+    fd = OpenNameless(ParentOf(temporary_path));
+  }
+  if (!fd.valid()) {
+    fd =
+        FileDescriptor(open(temporary_path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  }
   if (!fd.valid()) return FileError(errno, "create", temporary_path);
+  // Where the file system has no locks, nobody else gets one either, and the file is left alone.
+  if (partial) flock(fd.get(), LOCK_EX);
   return PendingFile(std::move(temporary_path), std::move(fd));
 }
 
@@ -228,6 +251,12 @@ absl::Status PendingFile::Append(std::string_view bytes) {
 
 absl::Status PendingFile::Commit(const std::string& path) {
   if (fsync(fd_.get()) != 0) return FileError(errno, "sync", path_);
+  // A link cannot replace a file, so a nameless one takes its temporary name for an instant.
+  if (struct stat status{};
+      fstat(fd_.get(), &status) == 0 && status.st_nlink == 0 &&
+      linkat(AT_FDCWD, PathOf(fd_).c_str(), AT_FDCWD, path_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    return FileError(errno, "create", path_);
+  }
   if (std::rename(path_.c_str(), path.c_str()) != 0) return FileError(errno, "replace", path);
   fd_ = FileDescriptor();
   return SyncDirectory(ParentOf(path));

@@ -1,14 +1,19 @@
 #include "base/io/file.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "base/io/lock.h"
+#include "base/io/partial_files.h"
 #include "base/io/test_support.h"
 
 namespace verbatim {
@@ -30,6 +35,38 @@ TEST(FileTest, AnUncommittedFileVanishes) {
   const std::string directory = NewTestDirectory();
   Must(Must(PendingFile::Create(directory + "/f")).Append("bytes"));
   EXPECT_THAT(Must(ListDirectory(directory)), ElementsAre());
+}
+
+// The limit on a file's size kills the writer in mid-write.
+void DieWriting(const std::string& path) {
+  const rlimit none = {0, 0};
+  const rlimit size = {1000, 1000};
+  setrlimit(RLIMIT_CORE, &none);
+  setrlimit(RLIMIT_FSIZE, &size);
+  (void)std::signal(SIGXFSZ, SIG_DFL);
+  WriteFile(path, std::string(2000, 'x')).IgnoreError();
+}
+
+TEST(FileDeathTest, AKilledWriterLeavesNothing) {
+  const std::string directory = NewTestDirectory();
+  if (!FileDescriptor(open(directory.c_str(), O_WRONLY | O_TMPFILE, 0600)).valid()) {
+    GTEST_SKIP() << "this file system has no nameless files";
+  }
+  EXPECT_EXIT(DieWriting(directory + "/f"), testing::KilledBySignal(SIGXFSZ), "");
+  EXPECT_THAT(Must(ListDirectory(directory)), ElementsAre());
+}
+
+TEST(FileTest, AWriteRemovesThePartialFilesThatNobodyHolds) {
+  const std::string directory = NewTestDirectory();
+  const std::string held = PartialPath(directory + "/f", "held");
+  Must(WriteFile(held, "bytes"));
+  const FileDescriptor writer(open(held.c_str(), O_WRONLY));
+  ASSERT_EQ(flock(writer.get(), LOCK_EX), 0);
+  Must(WriteFile(directory + "/.other.tmp", "bytes"));
+  Must(WriteFile(PartialPath(directory + "/f", "abandoned"), "bytes"));
+  Must(WriteFile(directory + "/f", ""));
+  EXPECT_THAT(Must(ListDirectory(directory)),
+              ElementsAre(".held.verbatim-partial", ".other.tmp", "f"));
 }
 
 TEST(FileTest, ReadsAreBoundedEvenFromAPipe) {

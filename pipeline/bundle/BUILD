@@ -18,6 +18,7 @@ cc_library(
     name = "bundle",
     srcs = ["bundle.cc"],
     hdrs = ["bundle.h"],
+    implementation_deps = ["//base/io:partial_files"],
     deps = [
         ":tar",
         "//base:sha256",

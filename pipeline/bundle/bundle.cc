@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/io/file.h"
+#include "base/io/partial_files.h"
 #include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/bundle/tar.h"
@@ -165,8 +166,7 @@ absl::Status WriteBundle(const std::string& path, const BundleContent& content) 
   VERBATIM_ASSIGN_OR_RETURN(const std::string trace,
                             PrintTrace(MakeTrace(run.spec(), run.curve(), run.total_steps(),
                                                  run.result(), kMostRecords)));
-  VERBATIM_ASSIGN_OR_RETURN(PendingFile file,
-                            PendingFile::Create(absl::StrCat(path, ".", UniqueName(), ".tmp")));
+  VERBATIM_ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(PartialPath(path, UniqueName())));
   uint64_t written = 0;
   TarWriter tar([&](std::string_view bytes) {
     written += bytes.size();

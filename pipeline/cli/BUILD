@@ -48,6 +48,7 @@ cc_library(
     name = "energy_flags",
     srcs = ["energy_flags.cc"],
     hdrs = ["energy_flags.h"],
+    implementation_deps = ["//base/io:partial_files"],
     deps = [
         ":arguments",
         ":console",

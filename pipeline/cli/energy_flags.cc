@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/io/file.h"
+#include "base/io/partial_files.h"
 #include "base/status.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/energy/power_profile.h"
@@ -41,7 +42,7 @@ absl::Status ReadProfile(const std::string& path, energy::PowerOptions& power) {
   power.profile_path = path;
   const absl::StatusOr<std::string> bytes = ReadFile(path, energy::kMaxProfileBytes);
   if (absl::IsNotFound(bytes.status())) {
-    if (PendingFile::Create(absl::StrCat(path, ".", UniqueName())).ok()) return absl::OkStatus();
+    if (PendingFile::Create(PartialPath(path, UniqueName())).ok()) return absl::OkStatus();
     return BadInput("--power_profile: cannot create ", path,
                     "; its directory must exist and be writable");
   }
