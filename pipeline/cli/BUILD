@@ -22,6 +22,19 @@ cc_library(
 )
 
 cc_library(
+    name = "outputs",
+    srcs = ["outputs.cc"],
+    hdrs = ["outputs.h"],
+    deps = [
+        "//base:status",
+        "//base/io:file",
+        "//base/io:partial_files",
+        "//pipeline/result:manifest",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
     name = "workers",
     srcs = ["workers.cc"],
     hdrs = ["workers.h"],
@@ -248,6 +261,7 @@ cc_library(
         ":energy_flags",
         ":invocation",
         ":model_summary",
+        ":outputs",
         ":pins",
         ":progress",
         ":report_content",

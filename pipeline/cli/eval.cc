@@ -1,7 +1,6 @@
 // verbatim eval.
 
 #include <cstdint>
-#include <fstream>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -9,13 +8,13 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "base/io/file.h"
 #include "base/safetensors.h"
 #include "base/status.h"
 #include "data/new_examples.h"
 #include "pipeline/cli/commands.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/invocation.h"
+#include "pipeline/cli/outputs.h"
 #include "pipeline/cli/subject.h"
 #include "pipeline/eval/new_files.h"
 #include "pipeline/eval/score.h"
@@ -35,16 +34,6 @@ absl::StatusOr<Split> ChosenSplit(const Arguments& flags) {
   if (name == "test") return Split::kTest;
   if (name == "train") return Split::kTrain;
   return BadInput("--split takes validation, test or train, not ", name);
-}
-
-// A slip of the hand must not replace the data.
-absl::Status CheckPredictionsPath(const std::string& path) {
-  const absl::StatusOr<FileInfo> file = StatFile(path);
-  if (!file.ok() || file->size == 0) return absl::OkStatus();
-  std::string start;
-  std::getline(std::ifstream(path), start);
-  if (start.starts_with("example,")) return absl::OkStatus();
-  return BadInput(path, " exists and holds no predictions; remove it or choose another --out");
 }
 
 absl::StatusOr<Learner> LoadModel(Invocation& call, const Subject& subject,
@@ -93,7 +82,6 @@ void PrintScores(const Arguments& flags, const RunInfo& run, int64_t examples,
 absl::Status EvalCommand(Invocation& call) {
   const Arguments& flags = call.arguments();
   VERBATIM_ASSIGN_OR_RETURN(const Split split, ChosenSplit(flags));
-  VERBATIM_RETURN_IF_ERROR(CheckPredictionsPath(flags.Text("out")));
   VERBATIM_ASSIGN_OR_RETURN(const Subject subject,
                             FindSubject(call, flags.words().front(), call.Overrides()));
   VERBATIM_ASSIGN_OR_RETURN(const Recording* const recording, WithWeights(subject));
@@ -124,7 +112,7 @@ absl::Status EvalCommand(Invocation& call) {
     VERBATIM_ASSIGN_OR_RETURN(const std::string csv,
                               PredictionsCsv(subject.spec, examples, learner));
     VERBATIM_RETURN_IF_ERROR(data.check());
-    VERBATIM_RETURN_IF_ERROR(WriteFile(flags.Text("out"), csv));
+    VERBATIM_RETURN_IF_ERROR(WriteOutput(flags.Text("out"), Output::kPredictions, csv));
   }
   Metrics metrics;
   if (examples.labelled) {

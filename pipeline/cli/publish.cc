@@ -18,6 +18,7 @@
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/invocation.h"
 #include "pipeline/cli/parents.h"
+#include "pipeline/cli/outputs.h"
 #include "pipeline/cli/pins.h"
 #include "pipeline/cli/progress.h"
 #include "pipeline/cli/subject.h"
@@ -26,7 +27,6 @@
 #include "pipeline/report/text.h"
 #include "pipeline/run/runner.h"
 #include "pipeline/spec/native.h"
-#include "pipeline/sweep/design.h"
 #include "pipeline/sweep/point.h"
 #include "pipeline/sweep/results.h"
 #include "pipeline/trace/trace.h"
@@ -183,13 +183,7 @@ absl::StatusOr<std::string> WriteSweep(const Arguments& flags, const sweep::Resu
       OutputPath(flags, absl::StrCat(FileNameFor(results.name()), "-", results.id().substr(0, 12),
                                      ".results.textproto")));
   VERBATIM_ASSIGN_OR_RETURN(const std::string text, PrintResults(WithPathsFrom(path, results)));
-  const absl::StatusOr<std::string> present = ReadFile(path, sweep::kMaxResultsBytes);
-  if (!absl::IsNotFound(present.status()) &&
-      sweep::KindOfText(present.value_or("")) != sweep::FileKind::kResults) {
-    return BadInput(path,
-                    " exists and holds no sweep's results; remove it or choose another --out");
-  }
-  VERBATIM_RETURN_IF_ERROR(WriteFile(path, text));
+  VERBATIM_RETURN_IF_ERROR(WriteOutput(path, Output::kSweepResults, text));
   return path;
 }
 
@@ -300,10 +294,7 @@ absl::Status ExportCommand(Invocation& call) {
   if (const absl::Status status = CheckOneResult(subject); !status.ok()) Warn(status.message());
 
   VERBATIM_ASSIGN_OR_RETURN(const std::string path, OutputPath(flags, BundleName(subject)));
-  std::error_code error;
-  if (std::filesystem::exists(path, error) && !LooksLikeBundle(path)) {
-    return BadInput(path, " exists and is no bundle; remove it or choose another --out");
-  }
+  VERBATIM_RETURN_IF_ERROR(CheckOutput(path, Output::kBundle));
   VERBATIM_ASSIGN_OR_RETURN(RunFiles files, ReadOutputs(call, *recording));
   BundleContent content;
   content.run = recording->run;

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -14,6 +15,7 @@
 #include "base/status.h"
 #include "pipeline/cli/commands.h"
 #include "pipeline/cli/console.h"
+#include "pipeline/cli/outputs.h"
 #include "pipeline/cli/report_content.h"
 #include "pipeline/page/charts.h"
 #include "pipeline/page/page.h"
@@ -46,10 +48,23 @@ absl::StatusOr<page::ChartOptions> ReadChartOptions(const Arguments& flags) {
   return options;
 }
 
-absl::Status Write(const std::filesystem::path& path, std::string_view text) {
-  if (path.has_parent_path()) VERBATIM_RETURN_IF_ERROR(MakeDirectories(path.parent_path()));
-  VERBATIM_RETURN_IF_ERROR(WriteFile(path, text));
-  Print(Printable(path.string()) + "\n");
+struct File {
+  std::filesystem::path path;
+  Output kind;
+  std::string text;
+};
+
+// If one of them is refused, none is written.
+absl::Status Write(const std::vector<File>& files) {
+  for (const File& file : files) {
+    if (file.path.has_parent_path())
+      VERBATIM_RETURN_IF_ERROR(MakeDirectories(file.path.parent_path()));
+    VERBATIM_RETURN_IF_ERROR(CheckOutput(file.path, file.kind));
+  }
+  for (const File& file : files) {
+    VERBATIM_RETURN_IF_ERROR(WriteOutput(file.path, file.kind, file.text));
+    Print(Printable(file.path.string()) + "\n");
+  }
   return absl::OkStatus();
 }
 
@@ -80,13 +95,15 @@ absl::Status ReportCommand(Invocation& call) {
 
   const std::filesystem::path out =
       flags.Text("out", FileNameFor(report.results.name()) + "-report");
-  if (figure_only) return Write(out, Svg(report.figures.front()));
-  if (absl::EndsWithIgnoreCase(out.string(), ".html")) return Write(out, Html(report));
-  VERBATIM_RETURN_IF_ERROR(Write(out / "report.html", Html(report)));
-  for (const page::Figure& figure : report.figures) {
-    VERBATIM_RETURN_IF_ERROR(Write(out / (figure.name + ".svg"), Svg(figure)));
+  if (figure_only) return Write({{out, Output::kFigure, Svg(report.figures.front())}});
+  if (absl::EndsWithIgnoreCase(out.string(), ".html")) {
+    return Write({{out, Output::kPage, Html(report)}});
   }
-  return absl::OkStatus();
+  std::vector<File> files = {{out / "report.html", Output::kPage, Html(report)}};
+  for (const page::Figure& figure : report.figures) {
+    files.push_back({out / (figure.name + ".svg"), Output::kFigure, Svg(figure)});
+  }
+  return Write(files);
 }
 
 }  // namespace verbatim

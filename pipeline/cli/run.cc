@@ -19,6 +19,7 @@
 #include "pipeline/cli/commands.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/invocation.h"
+#include "pipeline/cli/outputs.h"
 #include "pipeline/cli/progress.h"
 #include "pipeline/cli/subject.h"
 #include "pipeline/measure/timeline.h"
@@ -35,6 +36,9 @@
 namespace verbatim {
 namespace {
 
+constexpr std::string_view kSpecFile = "spec.textproto";
+constexpr std::string_view kResultsFile = "results.json";
+
 std::string PathIn(const std::string& directory, std::string_view name) {
   return absl::StrCat(directory, "/", name);
 }
@@ -42,29 +46,39 @@ std::string PathIn(const std::string& directory, std::string_view name) {
 // Before training, so that no long run ends in an error that could have been seen at its start.
 absl::Status PrepareOutputs(const Subject& subject, const std::string& directory) {
   VERBATIM_RETURN_IF_ERROR(MakeDirectories(directory));
-  const std::string spec = PathIn(directory, "spec.textproto");
+  const std::string spec = PathIn(directory, kSpecFile);
   std::error_code error;
-  if (subject.kind != Subject::Kind::kName &&
-      std::filesystem::equivalent(subject.argument, spec, error) &&
+  const bool runs_it = subject.kind != Subject::Kind::kName &&
+                       std::filesystem::equivalent(subject.argument, spec, error);
+  if (runs_it &&
       ReadFile(spec, kMaxSpecBytes).value_or("") != PrintSpec(WithoutSecrets(subject.spec))) {
     return BadInput("--out would write over ", subject.argument, "; choose another directory");
   }
-  return PendingFile::Create(PathIn(directory, "." + UniqueName())).status();
+  // The spec that is being run has passed a stricter check.
+  if (!runs_it) VERBATIM_RETURN_IF_ERROR(CheckOutput(spec, Output::kSpec));
+  VERBATIM_RETURN_IF_ERROR(CheckOutput(PathIn(directory, kWeightsFile), Output::kWeights));
+  VERBATIM_RETURN_IF_ERROR(CheckOutput(PathIn(directory, kMetricsFile), Output::kMetrics));
+  VERBATIM_RETURN_IF_ERROR(CheckOutput(PathIn(directory, kResultsFile), Output::kResults));
+  return CheckOutput(PathIn(directory, kManifestFile), Output::kManifest);
 }
 
 // The manifest goes first and comes last, so one that is there vouches for the files beside it.
+// The metrics come next, since they mark the weights and the spec as a run's.
 absl::Status WriteOutputs(const RunOutcome& outcome, const std::string& directory) {
   const RunFiles& files = outcome.files;
+  const auto write = [&](std::string_view name, Output kind, std::string_view bytes) {
+    return WriteOutput(PathIn(directory, name), kind, bytes);
+  };
   VERBATIM_RETURN_IF_ERROR(RemoveFile(PathIn(directory, kManifestFile)));
-  VERBATIM_RETURN_IF_ERROR(WriteFile(PathIn(directory, kWeightsFile), files.weights));
-  VERBATIM_RETURN_IF_ERROR(WriteFile(PathIn(directory, kMetricsFile), files.metrics_csv));
-  VERBATIM_RETURN_IF_ERROR(WriteFile(PathIn(directory, "spec.textproto"),
-                                     PrintSpec(WithoutSecrets(outcome.run.spec()))));
+  VERBATIM_RETURN_IF_ERROR(write(kMetricsFile, Output::kMetrics, files.metrics_csv));
+  VERBATIM_RETURN_IF_ERROR(write(kWeightsFile, Output::kWeights, files.weights));
   VERBATIM_RETURN_IF_ERROR(
-      WriteFile(PathIn(directory, "results.json"), ResultsJson(outcome.run).KeyPerLine()));
+      write(kSpecFile, Output::kSpec, PrintSpec(WithoutSecrets(outcome.run.spec()))));
+  VERBATIM_RETURN_IF_ERROR(
+      write(kResultsFile, Output::kResults, ResultsJson(outcome.run).KeyPerLine()));
   if (!outcome.run.has_result()) return absl::OkStatus();
-  return WriteFile(PathIn(directory, kManifestFile),
-                   ManifestText(Sha256(files.metrics_csv), Sha256(files.weights)));
+  return write(kManifestFile, Output::kManifest,
+               ManifestText(Sha256(files.metrics_csv), Sha256(files.weights)));
 }
 
 std::string CacheText(const RunOutcome& outcome) {
@@ -116,7 +130,8 @@ std::string PinText(const RunInfo& run, const Recording& pin) {
 // One experiment of the command, and what became of it.
 struct Job {
   Subject subject;
-  std::string out;  // A directory, or empty.
+  std::string out;      // A directory, or empty.
+  std::string written;  // The same, once the outputs are in it.
   RunOutcome outcome;
   absl::Status status;
 };
@@ -139,7 +154,10 @@ absl::Status Execute(Invocation& call, RunOptions options, int64_t log_every, Jo
   if (const auto epoch = FinalEpoch(run); run.has_result() && epoch && Overfits(*epoch)) {
     WarnOfOverfit(subject.spec.name(), *epoch);
   }
-  if (!job.out.empty()) VERBATIM_RETURN_IF_ERROR(WriteOutputs(job.outcome, job.out));
+  if (!job.out.empty()) {
+    VERBATIM_RETURN_IF_ERROR(WriteOutputs(job.outcome, job.out));
+    job.written = job.out;
+  }
   if (pin == nullptr || !run.has_result() || Agrees(run, *pin)) return CheckOutcome(job.outcome);
   if (IsNative(run.spec())) {
     return absl::DataLossError(absl::StrCat("NOT REPRODUCED: this run differs from ", pin->where,
@@ -163,7 +181,7 @@ void Report(const Job& job, const std::string& store, const std::vector<int>& sh
               .Add("checkpoint_s", JsonNumber(outcome.checkpoint_seconds))
               .Add("phases", profile ? PhasesJson(run) : "null")
               .Add("store", JsonString(store))
-              .Add("out", JsonStringOrNull(job.out))
+              .Add("out", JsonStringOrNull(job.written))
               .Add("error", JsonStringOrNull(WithPublicUrls(job.status.message())))
               .OneLine() +
           "\n");
@@ -177,8 +195,9 @@ void Report(const Job& job, const std::string& store, const std::vector<int>& sh
   if (!shares.empty() && outcome.steps_computed > 0)
     rows.push_back({"shards", ShardsText(run, shares)});
   rows.push_back({"cache", CacheText(outcome)});
-  rows.push_back({"outputs", job.out.empty() ? "in the store " + store + "; --out DIR copies them"
-                                             : "in " + job.out + " and in the store " + store});
+  rows.push_back({"outputs", job.written.empty()
+                                 ? "in the store " + store + "; --out DIR copies them"
+                                 : "in " + job.written + " and in the store " + store});
   Print(TableText(rows, "ll"));
   if (profile) Print("\n" + PhaseTable(run));
 }
@@ -221,8 +240,8 @@ absl::Status RunCommand(Invocation& call) {
   const std::string timeline_path = flags.Text("timeline");
   options.profile = flags.Has("profile") || !timeline_path.empty();
   Timeline timeline;
-  // Written now too, so that a wrong path shows before any training.
-  if (!timeline_path.empty()) VERBATIM_RETURN_IF_ERROR(WriteFile(timeline_path, timeline.Json()));
+  if (!timeline_path.empty())
+    VERBATIM_RETURN_IF_ERROR(CheckOutput(timeline_path, Output::kTimeline));
   VERBATIM_ASSIGN_OR_RETURN(const Store* const store, call.OpenStore());
 
   const bool several = jobs.size() > 1;
@@ -242,7 +261,7 @@ absl::Status RunCommand(Invocation& call) {
     }
     if (!timeline_path.empty()) {
       timeline.Add(job.outcome.run.spec().name(), job.outcome.profiles);
-      job.status.Update(WriteFile(timeline_path, timeline.Json()));
+      job.status.Update(WriteOutput(timeline_path, Output::kTimeline, timeline.Json()));
     }
     if (several && !json && job.outcome.run.has_id()) Print("\n");
     runs.push_back(std::move(job.outcome.run));

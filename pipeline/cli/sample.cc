@@ -13,12 +13,12 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
-#include "base/io/file.h"
 #include "base/safetensors.h"
 #include "base/status.h"
 #include "pipeline/cli/commands.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/cli/invocation.h"
+#include "pipeline/cli/outputs.h"
 #include "pipeline/cli/subject.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/report/text.h"
@@ -50,10 +50,11 @@ absl::Status WriteImages(const Arguments& flags, const Experiment& spec, const D
       return BadInput("--", flag, " is for text, and this experiment has images");
   }
   VERBATIM_ASSIGN_OR_RETURN(const uint64_t count, flags.Count("images", 16, 1, 1024));
+  const std::string path = flags.Text("out", "sample.png");
+  VERBATIM_RETURN_IF_ERROR(CheckOutput(path, Output::kSample));
   VERBATIM_ASSIGN_OR_RETURN(const std::string png, SampleImages(spec, dataset, weights, steps_done,
                                                                 static_cast<int64_t>(count), seed));
-  const std::string path = flags.Text("out", "sample.png");
-  VERBATIM_RETURN_IF_ERROR(WriteFile(path, png));
+  VERBATIM_RETURN_IF_ERROR(WriteOutput(path, Output::kSample, MarkedAsSample(png)));
   Print(absl::StrCat("Drew ", count, count == 1 ? " image" : " images", " into ", Printable(path),
                      "\n"));
   return absl::OkStatus();

@@ -131,3 +131,12 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "outputs_test",
+    srcs = ["outputs_test.cc"],
+    deps = [
+        ":program",
+        "//third_party:gtest",
+    ],
+)

@@ -49,7 +49,7 @@ TEST_F(EvalTest, ScoresEachSplitAndAgreesWithTheRun) {
       Has(Shell("verbatim eval t.textproto --split test --out p.csv").out, "10 of the test"));
   EXPECT_TRUE(Read("p.csv").starts_with("example,prediction,probability,label\n"));
   EXPECT_EQ(std::ranges::count(Read("p.csv"), '\n'), 11);
-  EXPECT_TRUE(Has(Shell("verbatim eval t.textproto --out t.csv", 2).err, "holds no predictions"));
+  EXPECT_TRUE(Has(Shell("verbatim eval t.textproto --out t.csv", 2).err, "is no earlier output"));
 }
 
 TEST_F(EvalTest, PredictsForANewTableWithoutLabels) {

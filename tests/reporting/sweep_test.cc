@@ -162,7 +162,7 @@ TEST_F(SweepTest, MistakesAreToldBeforeAnyTraining) {
   EXPECT_TRUE(Has(Shell("verbatim sweep tiny.textproto --dry_run").out, "not run"));
   Shell("verbatim run tiny.textproto");
   EXPECT_TRUE(Has(Shell("verbatim export tiny.textproto --seeds 1 --out tiny.textproto", 2).err,
-                  "holds no sweep's"));
+                  "is no earlier output"));
 }
 
 TEST_F(SweepTest, TheMacroTrainsAndPublishes) {
