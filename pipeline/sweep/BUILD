@@ -20,10 +20,25 @@ cc_library(
 )
 
 cc_library(
+    name = "clash",
+    srcs = ["clash.cc"],
+    hdrs = ["clash.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//pipeline/spec:experiment_proto",
+        "//pipeline/spec:schema",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
     name = "design",
     srcs = ["design.cc"],
     hdrs = ["design.h"],
-    implementation_deps = ["//base/io:url"],
+    implementation_deps = [
+        ":clash",
+        "//base/io:url",
+    ],
     deps = [
         ":sweep_proto",
         "//base:status",

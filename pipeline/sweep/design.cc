@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/spec/textproto.h"
+#include "pipeline/sweep/clash.h"
 
 namespace verbatim::sweep {
 namespace {
@@ -60,6 +61,16 @@ absl::Status CheckDistinct(const Values& values, std::string_view what) {
   std::set<typename Values::value_type> seen;
   for (const auto& value : values) {
     if (!seen.insert(value).second) return BadInput(what, " ", value, " is given twice; keep one");
+  }
+  return absl::OkStatus();
+}
+
+// Whether the grid would undo one of `overrides`, which come before it.
+absl::Status CheckKept(const std::vector<std::string>& overrides, const Axis& axis) {
+  for (const std::string& change : overrides) {
+    if (!Undoes(axis.field(), FieldOf(change))) continue;
+    return BadInput("the grid of ", axis.field(), " would replace ", change,
+                    "; keep one of them, or give each setting a variant of its own");
   }
   return absl::OkStatus();
 }
@@ -192,6 +203,7 @@ absl::StatusOr<std::vector<Alteration>> Alterations(const Sweep& sweep) {
   }
   for (const Axis& axis : sweep.grid()) {
     for (const Alteration& before : std::exchange(all, {})) {
+      VERBATIM_RETURN_IF_ERROR(CheckKept(before.overrides, axis));
       for (const std::string& value : axis.values()) {
         Alteration& next = all.emplace_back(before);
         absl::StrAppend(&next.name, before.name.empty() ? "" : " ", ShortName(axis, sweep), "=",

@@ -172,5 +172,21 @@ TEST_F(SweepTest, TheMacroTrainsAndPublishes) {
   EXPECT_TRUE(Shell(target + " verify r").out.starts_with("VERIFIED"));
 }
 
+TEST_F(SweepTest, RefusesAGridThatWouldUndoAnotherChange) {
+  const std::string sweep = "verbatim sweep tiny.textproto --dry_run ";
+  for (const char* flags : {
+           "--variant a:optimizer.learning_rate=5e-2 --grid optimizer.learning_rate=1e-2,2e-2",
+           "--set optimizer.learning_rate=5e-2 --grid optimizer.learning_rate=1e-2,2e-2",
+           "--variant 'a:model.[verbatim.gpt].layers=3' --grid model.gpt.layers=1,2",
+           "--variant a:model.gpt.layers=3 --grid model=quickstart_mini",
+           "--grid model.gpt.layers=1,2 --grid model=quickstart_mini",
+           "--variant a:training.epochs=3 --grid training.steps=4,5",
+       }) {
+    EXPECT_TRUE(Has(Shell(sweep + flags, 2).err, "would replace"));
+  }
+  Shell(sweep + "--variant a:model=quickstart_mini --grid model.gpt.layers=1,2");
+  Shell(sweep + "--variant a:model.gpt.width=4 --grid model.gpt.layers=1,2");
+}
+
 }  // namespace
 }  // namespace verbatim
