@@ -1,5 +1,6 @@
 #include "pipeline/cli/console.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -26,6 +27,13 @@ void Write(std::string_view text, std::FILE* stream) {
 }
 
 }  // namespace
+
+void ReserveStandardStreams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // It takes the lowest free number. Opened the wrong way round, it fails like a closed stream.
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
 
 void Print(std::string_view text) {
   EraseStatus();

@@ -8,6 +8,10 @@
 
 namespace verbatim {
 
+// Comes before any file is opened, which would else take the place of a stream that the caller has
+// closed, and receive what is printed.
+void ReserveStandardStreams();
+
 // To stdout, as it is.
 void Print(std::string_view text);
 

@@ -147,7 +147,7 @@ void CatchStopSignals() {
   action.sa_flags = SA_RESTART;
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) {
     sigaction(signal, &action, nullptr);
     sigaddset(&signals, signal);
   }

@@ -37,7 +37,7 @@ class Invocation {
   // Opened on first use, since some commands need none.
   absl::StatusOr<Store*> OpenStore();
 
-  // From here on, Ctrl-C and SIGTERM ask the run to checkpoint and stop.
+  // From here on, Ctrl-C, SIGTERM and a closed pipe ask the run to checkpoint and stop.
   absl::StatusOr<RunOptions> BeginTraining() const;
 
  private:
@@ -54,7 +54,7 @@ class Invocation {
 
 // BeginTraining does this too.
 void CatchStopSignals();
-// Whether Ctrl-C or SIGTERM has come since.
+// Whether one of those has come since.
 bool StopRequested();
 
 // The error for a run that was interrupted, or whose id has had another result. Else OK.

@@ -281,6 +281,7 @@ absl::Status Dispatch(Arguments arguments, Workers& workers) {
 }
 
 int Main(const std::vector<std::string>& argv) {
+  ReserveStandardStreams();
   // A limit on the size of files is then an error like a full disk.
   (void)std::signal(SIGXFSZ, SIG_IGN);
   Workers workers(argv);

@@ -140,3 +140,12 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "surroundings_test",
+    srcs = ["surroundings_test.cc"],
+    deps = [
+        ":program",
+        "//third_party:gtest",
+    ],
+)
