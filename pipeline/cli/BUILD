@@ -38,6 +38,7 @@ cc_library(
     name = "workers",
     srcs = ["workers.cc"],
     hdrs = ["workers.h"],
+    implementation_deps = ["//pipeline/team:shared_memory"],
     deps = [
         ":arguments",
         ":console",
@@ -184,6 +185,7 @@ cc_library(
     name = "sweep_training",
     srcs = ["sweep_training.cc"],
     hdrs = ["sweep_training.h"],
+    implementation_deps = ["//pipeline/team:shared_memory"],
     deps = [
         ":console",
         ":energy_flags",
@@ -319,6 +321,7 @@ cc_library(
 cc_library(
     name = "main",
     srcs = ["main.cc"],
+    implementation_deps = ["//pipeline/team:shared_memory"],
     visibility = ["//visibility:public"],
     deps = [
         ":arguments",

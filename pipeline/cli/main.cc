@@ -31,6 +31,7 @@
 #include "pipeline/cli/workers.h"
 #include "pipeline/energy/power_limits.h"
 #include "pipeline/report/text.h"
+#include "pipeline/team/shared_memory.h"
 
 namespace verbatim {
 namespace {
@@ -165,6 +166,10 @@ std::vector<std::string_view> FlagsOf(const Command& command) {
   return flags;
 }
 
+bool BuildsModels(const Command& command) {
+  return command.name == "init" || std::ranges::count(FlagsOf(command), "threads") > 0;
+}
+
 std::string Usage(const Command& command) {
   return absl::StrCat("verbatim ", command.name, command.operands.empty() ? "" : " ",
                       command.operands, " [FLAGS]");
@@ -242,7 +247,10 @@ absl::StatusOr<Invocation> Invoke(const Command& command, Arguments arguments, W
   // `bazel run` starts a program in a directory of its own.
   const std::string caller = Environment("BUILD_WORKING_DIRECTORY");
   if (!caller.empty() && chdir(caller.c_str()) != 0) return FileError(errno, "enter", caller);
-  return Invocation::Create(std::move(arguments), &workers);
+  VERBATIM_ASSIGN_OR_RETURN(Invocation call, Invocation::Create(std::move(arguments), &workers));
+  // Only now, since OpenMP may bind this thread, and the processors have to be counted first.
+  if (BuildsModels(command)) VERBATIM_RETURN_IF_ERROR(StartOpenMp());
+  return call;
 }
 
 absl::Status Dispatch(Arguments arguments, Workers& workers) {

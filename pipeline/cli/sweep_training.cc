@@ -18,6 +18,7 @@
 #include "pipeline/spec/native.h"
 #include "pipeline/sweep/point.h"
 #include "pipeline/sweep/processes.h"
+#include "pipeline/team/shared_memory.h"
 
 namespace verbatim {
 namespace {
@@ -37,6 +38,7 @@ absl::Status Train(const Arguments& flags, const SweepTask& task, const Manner& 
                    Attempt& attempt) {
   VERBATIM_ASSIGN_OR_RETURN(Invocation call, Invocation::Create(flags));
   numerics::SetThreads(manner.threads);
+  VERBATIM_RETURN_IF_ERROR(StartOpenMp());
   VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
   VERBATIM_ASSIGN_OR_RETURN(const Subject subject, PointSubject(call, *task.setting, *task.point));
   VERBATIM_ASSIGN_OR_RETURN(RunOptions options, call.BeginTraining());

@@ -14,6 +14,7 @@
 #include "numerics/runtime.h"
 #include "pipeline/cli/console.h"
 #include "pipeline/run/follower.h"
+#include "pipeline/team/shared_memory.h"
 
 namespace verbatim {
 namespace {
@@ -21,10 +22,11 @@ namespace {
 constexpr int kMaxWorkers = 1024;
 constexpr int kMaxShare = 1'000'000;
 
-bool CountsSeveral(const char* variable) {
+// 1 if the variable holds no number.
+int CountIn(const char* variable) {
   const char* text = std::getenv(variable);
   int count = 0;
-  return text != nullptr && absl::SimpleAtoi(text, &count) && count > 1;
+  return text != nullptr && absl::SimpleAtoi(text, &count) ? count : 1;
 }
 
 // With a zero byte after it.
@@ -44,14 +46,18 @@ std::string Processors() {
 }  // namespace
 
 absl::Status Workers::JoinLauncher() {
-  if (!CountsSeveral("PMI_SIZE") && std::getenv("PMI_PORT") == nullptr) {
-    if (CountsSeveral("OMPI_COMM_WORLD_SIZE") ||
-        (std::getenv("PMIX_RANK") != nullptr && CountsSeveral("SLURM_STEP_NUM_TASKS"))) {
+  if (CountIn("PMI_SIZE") <= 1 && std::getenv("PMI_PORT") == nullptr) {
+    if (CountIn("OMPI_COMM_WORLD_SIZE") > 1 ||
+        (std::getenv("PMIX_RANK") != nullptr && CountIn("SLURM_STEP_NUM_TASKS") > 1)) {
       Warn(
           "this launcher speaks PMIx, so each process trains alone; to train together, use "
           "MPICH's mpiexec or srun --mpi=pmi2");
     }
     return absl::OkStatus();
+  }
+  // MPICH's mpiexec says how many it has started on this host.
+  if (const int here = CountIn("MPI_LOCALNRANKS"); here > 1 && !LocalRanks::StartedThisProcess()) {
+    VERBATIM_RETURN_IF_ERROR(CheckSharedMemoryForRanks(here));
   }
   VERBATIM_ASSIGN_OR_RETURN(group_, MpiGroup::Join(SayLastWords));
   sharing_processors_ = count_ = group_->size();
@@ -92,6 +98,7 @@ int Workers::ShareOfProcessors() const {
 
 absl::StatusOr<Group*> Workers::Get() {
   if (group_ == nullptr) {
+    VERBATIM_RETURN_IF_ERROR(CheckSharedMemoryForRanks(count_));
     VERBATIM_ASSIGN_OR_RETURN(local_, LocalRanks::Start(count_, argv_, SayLastWords));
     VERBATIM_ASSIGN_OR_RETURN(group_, MpiGroup::Join(SayLastWords));
   }

@@ -15,6 +15,16 @@ cc_library(
 )
 
 cc_library(
+    name = "shared_memory",
+    srcs = ["shared_memory.cc"],
+    hdrs = ["shared_memory.h"],
+    deps = [
+        ":symbol",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
     name = "mpi_group",
     srcs = [
         "mpi_group.cc",
@@ -22,6 +32,7 @@ cc_library(
         "mpi_library.h",
     ],
     hdrs = ["mpi_group.h"],
+    implementation_deps = [":shared_memory"],
     # MPICH is opened on demand, and its header is on the toolchain's path.
     deps = [
         ":group",

@@ -18,6 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "pipeline/team/mpi_library.h"
+#include "pipeline/team/shared_memory.h"
 
 namespace verbatim {
 namespace {
@@ -229,7 +230,11 @@ absl::StatusOr<std::unique_ptr<MpiGroup>> MpiGroup::Join(LastWords last_words) {
   sigaction(SIGHUP, nullptr, &hangup);
   VERBATIM_ASSIGN_OR_RETURN(const MpiLibrary mpi, MpiLibrary::Load());
   sigaction(SIGHUP, &hangup, nullptr);
-  return std::make_unique<Ranks>(mpi, last_words);
+  auto ranks = std::make_unique<Ranks>(mpi, last_words);
+  // After this, every rank has mapped the files.
+  ranks->AllGather("");
+  RemoveMpiFiles();
+  return ranks;
 }
 
 }  // namespace verbatim

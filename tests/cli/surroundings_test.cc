@@ -1,7 +1,9 @@
 // The program in poor surroundings: closed streams, scarce resources and foreign launchers.
 
+#include <csignal>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "tests/cli/program.h"
 
@@ -23,6 +25,30 @@ TEST_F(SurroundingsTest, AClosedPipeStopsARunWithACheckpoint) {
   EXPECT_EQ(Read("status"), "1\n");
   const std::string again = Shell(kRun + "--epochs 100000 --stop_after 1 --json").out;
   EXPECT_NE(Field(again, "resumed_from"), "0");
+}
+
+TEST_F(SurroundingsTest, NeitherASweepNorKilledRanksLeaveSharedMemoryBehind) {
+  // Bazel's sandbox gives each test a /dev/shm of its own.
+  const std::string before = Shell("ls /dev/shm").out;
+  Shell("verbatim sweep tiny.textproto --seeds 1,2");
+  const pid_t job = Start("exec " + kRun + "--epochs 100000 --set training.shards=2 --workers 2");
+  AwaitStderr(job, "epoch 1/");
+  kill(job, SIGKILL);
+  Wait(job);
+  EXPECT_EQ(Shell("ls /dev/shm").out, before);
+}
+
+TEST_F(SurroundingsTest, TooLittleSharedMemoryGivesAMessage) {
+  const auto within = [](const std::string& size, const std::string& command) {
+    return absl::StrCat("unshare -rm sh -c 'mount -t tmpfs -o size=", size, " shm /dev/shm && ",
+                        command, "'");
+  };
+  if (Wait(Start(within("4k", "true"))).status != 0) GTEST_SKIP() << "no mount namespace here";
+  EXPECT_TRUE(Has(Shell(within("4k", "echo >/dev/shm/full; " + kRun), 1).err, "--shm-size"));
+  const std::string ranks = kRun + "--set training.shards=2 --workers 2";
+  EXPECT_TRUE(Has(Shell(within("20m", ranks), 1).err, "--shm-size"));
+  // Just above what the check demands, so that it demands enough.
+  Shell(within("23104k", ranks));
 }
 
 }  // namespace
