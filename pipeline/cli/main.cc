@@ -279,7 +279,7 @@ absl::Status Dispatch(Arguments arguments, Workers& workers) {
     return absl::OkStatus();
   }
   if (std::ranges::count(FlagsOf(*command), "workers") > 0) {
-    VERBATIM_RETURN_IF_ERROR(workers.JoinLauncher());
+    VERBATIM_RETURN_IF_ERROR(workers.JoinLauncher(arguments));
   }
   absl::StatusOr<Invocation> call = Invoke(*command, std::move(arguments), workers);
   if (!workers.follows()) return call.ok() ? command->run(*call) : call.status();

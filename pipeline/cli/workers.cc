@@ -29,6 +29,20 @@ int CountIn(const char* variable) {
   return text != nullptr && absl::SimpleAtoi(text, &count) ? count : 1;
 }
 
+// A launcher that MPICH cannot talk to would leave each of its processes to do all the work.
+absl::Status CheckAlone(const Arguments& flags) {
+  const bool meant = flags.Text("workers") == "1" || flags.Has("part");
+  if (meant || std::getenv("PMI_SIZE") != nullptr) return absl::OkStatus();
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (CountIn(variable) <= 1) continue;
+    return BadInput(variable, " says that ", CountIn(variable),
+                    " processes were started, but their launcher does not speak PMI-1, so each "
+                    "would train alone; to train together, use srun --mpi=pmi2 or MPICH's "
+                    "mpiexec, and if each has a run of its own, add --workers 1");
+  }
+  return absl::OkStatus();
+}
+
 // With a zero byte after it.
 std::string HostName() {
   std::array<char, 256> host = {};
@@ -45,16 +59,8 @@ std::string Processors() {
 
 }  // namespace
 
-absl::Status Workers::JoinLauncher() {
-  if (CountIn("PMI_SIZE") <= 1 && std::getenv("PMI_PORT") == nullptr) {
-    if (CountIn("OMPI_COMM_WORLD_SIZE") > 1 ||
-        (std::getenv("PMIX_RANK") != nullptr && CountIn("SLURM_STEP_NUM_TASKS") > 1)) {
-      Warn(
-          "this launcher speaks PMIx, so each process trains alone; to train together, use "
-          "MPICH's mpiexec or srun --mpi=pmi2");
-    }
-    return absl::OkStatus();
-  }
+absl::Status Workers::JoinLauncher(const Arguments& flags) {
+  if (CountIn("PMI_SIZE") <= 1 && std::getenv("PMI_PORT") == nullptr) return CheckAlone(flags);
   // MPICH's mpiexec says how many it has started on this host.
   if (const int here = CountIn("MPI_LOCALNRANKS"); here > 1 && !LocalRanks::StartedThisProcess()) {
     VERBATIM_RETURN_IF_ERROR(CheckSharedMemoryForRanks(here));

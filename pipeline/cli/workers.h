@@ -21,8 +21,9 @@ class Workers {
   explicit Workers(std::vector<std::string> argv) : argv_(std::move(argv)) {}
 
   // Joins the job, if a launcher has started this process. It comes before anything that can fail,
-  // so that no rank leaves the others waiting.
-  absl::Status JoinLauncher();
+  // so that no rank leaves the others waiting. InvalidArgument for a launcher that cannot be
+  // joined.
+  absl::Status JoinLauncher(const Arguments& flags);
   // Reads --workers and --shares.
   absl::Status Configure(const Arguments& flags);
 

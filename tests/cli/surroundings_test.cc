@@ -51,5 +51,15 @@ TEST_F(SurroundingsTest, TooLittleSharedMemoryGivesAMessage) {
   Shell(within("23104k", ranks));
 }
 
+TEST_F(SurroundingsTest, ALaunchWhoseProcessesCannotJoinIsRefused) {
+  for (const std::string launcher :
+       {"SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=1 ", "OMPI_COMM_WORLD_SIZE=4 "}) {
+    EXPECT_TRUE(Has(Shell(launcher + kRun, 2).err, "srun --mpi=pmi2"));
+    Shell(launcher + kRun + "--workers 1");
+  }
+  // The script of a batch job is one process, whatever the job has reserved.
+  Shell("SLURM_NTASKS=4 " + kRun);
+}
+
 }  // namespace
 }  // namespace verbatim
