@@ -102,8 +102,9 @@ class MlpRegressor : public Network {
 
 absl::StatusOr<std::shared_ptr<Network>> Create(const Model& model, const DataShape& data) {
   const Mlp& config = model.GetExtension(mlp);
-  if (data.classes > 0) return std::make_shared<MlpClassifier>(config, data);
-  if (data.targets > 0) return std::make_shared<MlpRegressor>(config, data);
+  const bool has_features = data.numbers > 0 || !data.categories.empty() || data.channels > 0;
+  if (has_features && data.classes > 0) return std::make_shared<MlpClassifier>(config, data);
+  if (has_features && data.targets > 0) return std::make_shared<MlpRegressor>(config, data);
   return BadInput("model.mlp needs a table or images, with classes or targets");
 }
 

@@ -149,3 +149,12 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "pairings_test",
+    srcs = ["pairings_test.cc"],
+    deps = [
+        ":program",
+        "//third_party:gtest",
+    ],
+)
