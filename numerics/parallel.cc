@@ -8,6 +8,8 @@
 #include <memory>
 #include <mutex>
 #include <stdexcept>
+#include <string>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -41,14 +43,17 @@ void Relax(int64_t attempt) {
 class Pool {
  public:
   explicit Pool(int threads) : shares_(threads) {
-    for (int i = 1; i < threads; ++i) workers_.emplace_back([this, i] { Work(i); });
+    try {
+      for (int i = 1; i < threads; ++i) workers_.emplace_back([this, i] { Work(i); });
+    } catch (const std::system_error& error) {
+      Close();
+      throw std::runtime_error("cannot start " + std::to_string(threads) +
+                               " threads: " + error.what() +
+                               "; use fewer --threads, or raise the limits of ulimit");
+    }
   }
 
-  ~Pool() {
-    closing_ = true;
-    Wake();
-    for (std::thread& worker : workers_) worker.join();
-  }
+  ~Pool() { Close(); }
 
   void Run(int64_t count, absl::FunctionRef<void(int64_t)> task) {
     const int64_t shares = std::min(count, std::ssize(shares_));
@@ -69,6 +74,12 @@ class Pool {
     std::atomic<int64_t> unclaimed = 0;
     int64_t end = 0;
   };
+
+  void Close() {
+    closing_ = true;
+    Wake();
+    for (std::thread& worker : workers_) worker.join();
+  }
 
   void Wake() {
     ++generation_;

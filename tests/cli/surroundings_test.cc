@@ -61,5 +61,13 @@ TEST_F(SurroundingsTest, ALaunchWhoseProcessesCannotJoinIsRefused) {
   Shell("SLURM_NTASKS=4 " + kRun);
 }
 
+TEST_F(SurroundingsTest, ThreadsThatCannotStartGiveAMessage) {
+  // The address space holds some stacks of 4 TiB, but not 64.
+  const std::string limit = "ulimit -s 4294967296";
+  if (Wait(Start(limit)).status != 0) GTEST_SKIP() << "stacks have a hard limit here";
+  EXPECT_TRUE(Has(Shell(limit + "; verbatim run quickstart --stop_after 1 --threads 64", 1).err,
+                  "use fewer --threads"));
+}
+
 }  // namespace
 }  // namespace verbatim
