@@ -5,6 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/png.h"
 #include "base/status.h"
 #include "models/learner.h"
@@ -27,6 +30,36 @@ int64_t Draw(std::span<const float> scores, double temperature, double unit) {
   }
   return std::upper_bound(running.begin(), running.end() - 1, unit * total) - running.begin();
 }
+
+// Token files come without their tokenizer, so their tokens are read and written as numbers.
+class TokenNumbers final : public Tokenizer {
+ public:
+  explicit TokenNumbers(const Dataset& dataset) : dataset_(dataset) {}
+
+  // No token is known to begin a text, so a blank one stands for the first of the training data.
+  absl::StatusOr<std::vector<int64_t>> Encode(std::string_view text) const override {
+    const int64_t vocabulary = dataset_.shape().vocabulary;
+    std::vector<int64_t> tokens;
+    for (const std::string_view word :
+         absl::StrSplit(text, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty())) {
+      if (int64_t& token = tokens.emplace_back();
+          !absl::SimpleAtoi(word, &token) || token < 0 || token >= vocabulary) {
+        return BadInput("\"", word, "\" is no token; for token files, give numbers from 0 to ",
+                        vocabulary - 1, " with spaces between");
+      }
+    }
+    if (!tokens.empty()) return tokens;
+    const Arrays first = dataset_.Batch(Split::kTrain, std::vector<int64_t>{0});
+    return std::vector{first.at("tokens").values<int64_t>().front()};
+  }
+
+  std::string Decode(std::span<const int64_t> tokens) const override {
+    return " " + absl::StrJoin(tokens, " ");
+  }
+
+ private:
+  const Dataset& dataset_;
+};
 
 // Tiles images [count, height, width, channel] into one, with dark lines between them.
 Array Grid(const Array& images) {
@@ -66,8 +99,9 @@ absl::StatusOr<std::string> SampleImages(const Experiment& spec, const Dataset& 
 absl::Status SampleText(const Experiment& spec, const Dataset& dataset, const Arrays& weights,
                         int64_t steps_done, const SampleOptions& options,
                         const std::function<void(std::string_view)>& write) {
-  const Tokenizer* tokenizer = dataset.tokenizer();
-  if (tokenizer == nullptr) return BadInput("the experiment is not a language model");
+  const TokenNumbers numbers(dataset);
+  const Tokenizer* tokenizer = dataset.tokenizer() != nullptr ? dataset.tokenizer() : &numbers;
+  if (dataset.shape().vocabulary == 0) return BadInput("the experiment is not a language model");
   if (!(options.temperature >= 0)) return BadInput("the temperature must be 0 or more");
   absl::StatusOr<std::vector<int64_t>> tokens = tokenizer->Encode(options.prompt);
   if (!tokens.ok()) return WithContext(tokens.status(), "the prompt");

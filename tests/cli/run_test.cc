@@ -259,5 +259,19 @@ TEST_F(RunTest, StoreIsCheckedAndShrunkAroundPins) {
   EXPECT_TRUE(Has(Shell("verbatim store check --repair").out, "removed: "));
 }
 
+TEST_F(RunTest, AModelOfTokenFilesIsSampledInNumbers) {
+  std::string tokens;
+  for (int i = 0; i < 600; ++i) tokens += {static_cast<char>(1 + (i % 3)), '\0'};
+  Write("t.bin", tokens);
+  Write("t.textproto",
+        Edited(std::string(kTinySpec), "[verbatim.generated_text] { context: 8 characters: 500 }",
+               "[verbatim.tokens] { context: 8 vocabulary: 4 } source { file { path: 't.bin' } }"));
+  Shell("verbatim run t.textproto --epochs 20");
+  const std::string sample = "verbatim sample t.textproto --epochs 20 --temperature 0 --tokens 4";
+  EXPECT_EQ(Shell(sample + " --prompt '1 2'").out, "1 2 3 1 2 3\n");
+  EXPECT_EQ(Shell(sample).out, " 2 3 1 2\n");
+  EXPECT_TRUE(Has(Shell(sample + " --prompt 4", 2).err, "from 0 to 3"));
+}
+
 }  // namespace
 }  // namespace verbatim
