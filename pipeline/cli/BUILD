@@ -134,7 +134,10 @@ cc_library(
     name = "subject",
     srcs = ["subject.cc"],
     hdrs = ["subject.h"],
-    implementation_deps = ["//base/io:url"],
+    implementation_deps = [
+        "//base/io:url",
+        "//pipeline/sweep:design",
+    ],
     deps = [
         ":invocation",
         ":pins",

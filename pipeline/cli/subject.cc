@@ -23,6 +23,7 @@
 #include "pipeline/spec/identity.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/store/ledger.h"
+#include "pipeline/sweep/design.h"
 #include "pipeline/trace/trace.h"
 
 namespace verbatim {
@@ -70,6 +71,12 @@ absl::Status LoadFile(Subject& subject) {
     if (text->starts_with("\x1f\x8b") || text->starts_with("\x28\xb5\x2f\xfd") ||
         text->starts_with("PK\x03\x04")) {
       return BadInput(path, " is compressed; unpack it first");
+    }
+    if (const sweep::FileKind kind = sweep::KindOfText(*text); kind != sweep::FileKind::kOther) {
+      return BadInput(path,
+                      kind == sweep::FileKind::kSweep ? " is a sweep" : " holds a sweep's results",
+                      ", but one experiment is needed here; `verbatim sweep` and `verbatim report` "
+                      "take that file, and list the id of each run");
     }
     if (!LooksLikeTrace(*text)) {
       subject.kind = Subject::Kind::kSpecFile;

@@ -188,5 +188,14 @@ TEST_F(SweepTest, RefusesAGridThatWouldUndoAnotherChange) {
   Shell(sweep + "--variant a:model.gpt.width=4 --grid model.gpt.layers=1,2");
 }
 
+TEST_F(SweepTest, ACommandForOneRunKnowsASweepWhenItSeesOne) {
+  Write("design", "base: 'tiny.textproto' seeds: 1");
+  Shell("verbatim sweep design && verbatim export design --out results");
+  for (const std::string command : {"verbatim show ", "verbatim eval ", "verbatim run "}) {
+    EXPECT_TRUE(Has(Shell(command + "design", 2).err, "design is a sweep"));
+    EXPECT_TRUE(Has(Shell(command + "results", 2).err, "results holds a sweep's results"));
+  }
+}
+
 }  // namespace
 }  // namespace verbatim
