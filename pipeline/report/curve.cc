@@ -51,7 +51,9 @@ std::vector<EpochSummary> Epochs(const Curve& curve, int64_t steps_per_epoch) {
 }
 
 bool Overfits(const EpochSummary& epoch) {
-  return epoch.val_loss && *epoch.val_loss - epoch.train_loss > 0.5 * epoch.train_loss;
+  // In the first epoch each training loss is of examples not seen before, so a gap is no overfit.
+  return epoch.number > 1 && epoch.val_loss &&
+         *epoch.val_loss - epoch.train_loss > 0.5 * epoch.train_loss;
 }
 
 Verdict JudgeTarget(const Experiment& spec, const StepRecord& last_step) {

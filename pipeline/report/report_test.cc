@@ -76,6 +76,12 @@ TEST(RunReportTest, EpochsOverfitAndTarget) {
   ExpectHas(SummaryTable({TestRun({target}, 2.25)}), "11.1M  1.5000  2.2500  0.7500");
 }
 
+TEST(RunReportTest, NothingOverfitsInItsFirstEpoch) {
+  RunInfo run = TestRun({}, 100);
+  run.set_steps_per_epoch(4);
+  ExpectHas(RunJson(run).OneLine(), R"("overfit": false)");
+}
+
 TEST(RunReportTest, SpeaksOfTheWeightsThatTheResultHas) {
   RunInfo run =
       TestRun({"target={metric: 'loss' at_most: 2}", "validation.keep_best.lowest=loss"}, 2.5);
