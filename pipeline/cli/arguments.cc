@@ -73,7 +73,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"seeds", "LIST", "sweep over these seeds, such as 1-5 or 1,2,42"},
     {"set", "FIELD=VALUE", "change the spec, and so the id; repeatable"},
     {"shares", "A,B", "train on a process for each, with shards in this proportion; same bits"},
-    {"spec", "", "show: print only the spec, with every default; init: --spec FILE to write"},
+    {"spec", "", "print only the spec, with every default"},
     {"split", "SPLIT", "validation (default), test or train"},
     {"steps", "N", "check only the first N steps"},
     {"stop_after", "STEPS", "checkpoint and stop once so many steps are done"},
@@ -90,9 +90,12 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"workers", "N", "train on N processes here, at most one for each shard; same bits"},
 });
 
+constexpr Flag kSpecOfInit = {"spec", "FILE", "the spec to write, which must not exist yet"};
+
 }  // namespace
 
-const Flag* FindFlag(std::string_view name) {
+const Flag* FindFlag(std::string_view name, std::string_view command) {
+  if (command == "init" && name == kSpecOfInit.name) return &kSpecOfInit;
   const auto* found = std::ranges::find(kFlags, name, &Flag::name);
   return found == kFlags.end() ? nullptr : found;
 }
@@ -122,8 +125,7 @@ Arguments::Arguments(std::span<const std::string> arguments) {
 }
 
 std::string_view Arguments::ValueOf(std::string_view name) const {
-  if (name == "spec" && first_word_ == "init") return "FILE";
-  const Flag* flag = FindFlag(name);
+  const Flag* flag = FindFlag(name, first_word_);
   return flag == nullptr ? "" : flag->value;
 }
 

@@ -26,8 +26,8 @@ struct Unit {
   double size;
 };
 
-// Null if no command has it.
-const Flag* FindFlag(std::string_view name);
+// Null if no command has it. `command` matters where one gives the name a meaning of its own.
+const Flag* FindFlag(std::string_view name, std::string_view command = "");
 
 // Every error is InvalidArgument and says what is allowed.
 class Arguments {

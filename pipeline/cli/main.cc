@@ -182,7 +182,7 @@ std::string CommandHelp(const Command& command) {
   if (!text.ends_with("\n\n")) text += "\n";
   std::vector<std::vector<std::string>> rows;
   for (const std::string_view name : FlagsOf(command)) {
-    const Flag& flag = *FindFlag(name);
+    const Flag& flag = *FindFlag(name, command.name);
     rows.push_back({absl::StrCat("  --", name, " ", flag.value), std::string(flag.help)});
   }
   absl::StrAppend(&text, "Flags:\n", TableText(rows, "ll"), "\nExamples:\n");

@@ -273,5 +273,10 @@ TEST_F(RunTest, AModelOfTokenFilesIsSampledInNumbers) {
   EXPECT_TRUE(Has(Shell(sample + " --prompt 4", 2).err, "from 0 to 3"));
 }
 
+TEST_F(RunTest, HelpGivesEachCommandsOwnMeaningOfSpec) {
+  EXPECT_TRUE(Has(Shell("verbatim init --help").out, "\n  --spec FILE "));
+  EXPECT_FALSE(Has(Shell("verbatim show --help").out, "--spec FILE"));
+}
+
 }  // namespace
 }  // namespace verbatim
