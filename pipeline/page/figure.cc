@@ -22,7 +22,9 @@ constexpr double kMargin = 14;
 constexpr double kRowHeight = 19;
 constexpr double kCharacterWidth = 7.2;  // A generous mean at the size of the labels.
 constexpr size_t kLabelLength = 58;
-constexpr size_t kNoteLength = 88;
+// As many as fit between the margins, in the note's font of 11.5 for the labels' 13.
+constexpr auto kNoteLength =
+    static_cast<size_t>((kWidth - (2 * kMargin)) / (kCharacterWidth * 11.5 / 13));
 constexpr size_t kMostMarkers = 25;
 
 // Okabe and Ito's colours, which the colour-blind can tell apart. Further lines are dashed.

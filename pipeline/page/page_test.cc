@@ -49,6 +49,15 @@ TEST(Figure, SurvivesAnyValue) {
   }
 }
 
+TEST(Figure, WrapsItsCaptionWithinItsWidth) {
+  std::string note;
+  for (int i = 0; i < 40; ++i) note += "seeds ";
+  const std::string svg = Svg({"f", "x", "y", note, false, {{"", 0, {{1, 1, 1, 1}}}}});
+  // In DejaVu Sans, the usual sans-serif of Linux, 14 of this word are wider than the figure.
+  EXPECT_THAT(svg, testing::ContainsRegex(">(seeds ){9}"));
+  EXPECT_THAT(svg, Not(testing::ContainsRegex("(seeds ){13}")));
+}
+
 TEST(Charts, ThinAndBandTheSeeds) {
   sweep::Results results;
   results.mutable_analysis()->add_metric("loss");
