@@ -28,16 +28,20 @@ def main() -> None:
     Path("data/squares.txt").write_bytes(text)
     Path("gpt.textproto").write_text(SPEC % hashlib.sha256(text).hexdigest())
     Path("load_gpt.py").write_text(snippet)
-    flags = ["--offline", "--store", "store", "--data_dir", "data", "--out", "out"]
-    subprocess.run([program, "run", "gpt.textproto", *flags], check=True)
+    Path("own.txt").write_text(text.decode().replace("is", "\u2192"), encoding="utf-8")
+    flags = ["--offline", "--store", "store", "--data_dir", "data"]
+    subprocess.run([program, "init", "own.txt", "--spec", "own.textproto", *flags], check=True)
 
-    ours = json.loads(Path("out/results.json").read_text())["final_val_loss"]
-    theirs = float(
-        subprocess.check_output([sys.executable, "load_gpt.py", "out", "data/squares.txt"])
-    )
-    print(f"Verbatim {ours}, PyTorch {theirs}")
-    assert ours < 2.5, "the model has learnt too little to tell a wrong one from it"
-    assert abs(ours - theirs) < 1e-4
+    for text_file, *experiment in [
+        ("data/squares.txt", "gpt.textproto"),
+        ("own.txt", "own.textproto", "--epochs", "1", "--set", "data.text.test_fraction=0.05"),
+    ]:
+        subprocess.run([program, "run", *experiment, "--out", "out", *flags], check=True)
+        ours = json.loads(Path("out/results.json").read_text())["final_val_loss"]
+        theirs = float(subprocess.check_output([sys.executable, "load_gpt.py", "out", text_file]))
+        print(f"Verbatim {ours}, PyTorch {theirs}")
+        assert ours < 2.5, "the model has learnt too little to tell a wrong one from it"
+        assert abs(ours - theirs) < 1e-4
 
 
 if __name__ == "__main__":
