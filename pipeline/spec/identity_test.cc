@@ -12,7 +12,10 @@
 namespace verbatim {
 namespace {
 
-std::string Id(const std::vector<std::string>& overrides = {}) {
+std::string Id(std::vector<std::string> overrides = {}) {
+  // An override of the data drops the digest, which only decoding would bring back.
+  if (!overrides.empty() && !overrides.back().starts_with("data.records_sha256"))
+    overrides.push_back("data.records_sha256=" + TestSpec().data().records_sha256());
   return ExperimentId(TestSpec(overrides));
 }
 

@@ -21,6 +21,7 @@ namespace verbatim {
 class MiniRunTest : public testing::Test {
  protected:
   explicit MiniRunTest(const std::vector<std::string>& overrides = {}) {
+    options_.fetch.data_directory = NewTestDirectory();
     numerics::SetThreads(1);  // For fork().
     const std::string path = "experiments/nanogpt_12m_mini.textproto";
     spec_ = Must(ParseSpec(Slurp(path), path, overrides));

@@ -27,7 +27,8 @@ class MappedDataTest : public MiniRunTest {
       : MiniRunTest({TextOverride(), "training.epochs=2", "training.steps_per_epoch=3"}) {
     options_.checkpoint_every = 2;
     Store store = OpenStore();
-    blob_ = store.local().BlobPath(Must(PrepareData(spec_.data(), store, {})).records_sha256);
+    blob_ = store.local().BlobPath(
+        Must(PrepareData(spec_.data(), store, options_.fetch)).records_sha256);
   }
 
   void AfterStepThree(const std::function<void()>& damage) {

@@ -107,8 +107,8 @@ class StaleDataTest : public testing::TestWithParam<Case> {
         return {
             std::string(field.enum_type()->value(field.enum_type()->value_count() - 1)->name())};
       case FieldDescriptor::CPPTYPE_STRING:
-        if (RulesOf(field).sha256()) return {"'" + Sha256(other_) + "'"};
-        return {"'b'", "'c'", "'train.tsv'", "'other'", "'" + number() + "'"};
+        if (RulesOf(field).sha256()) return {Sha256(other_)};
+        return {"b", "c", "train.tsv", "other", number()};
       default:
         return {number(), "100"};
     }
@@ -123,14 +123,19 @@ class StaleDataTest : public testing::TestWithParam<Case> {
         AddAssignments(field.is_repeated() ? place + "[0]" : place, *field.message_type());
         continue;
       }
-      for (const std::string& value : ValuesFor(field))
-        assignments_.push_back(place + "=" + (field.is_repeated() ? "[" + value + "]" : value));
+      const std::string quote = field.cpp_type() == FieldDescriptor::CPPTYPE_STRING ? "'" : "";
+      for (const std::string& value : ValuesFor(field)) {
+        assignments_.push_back(field.is_repeated()
+                                   ? absl::StrCat(place, "=[", quote, value, quote, "]")
+                                   : absl::StrCat(place, "=", value));
+      }
     }
   }
 
   const std::string home_ = NewTestDirectory();
   const std::string path_ = home_ + "/spec.textproto";
-  const FetchOptions options_ = {.data_directory = NewTestDirectory(), .offline = true};
+  // A file counts by its hash, so the empty store finds it here whatever path the spec gives.
+  const FetchOptions options_ = {home_, true, nullptr};
   Store warm_ = NewStore();
   std::mt19937 random_{15};
   std::string other_;
