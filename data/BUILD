@@ -72,11 +72,22 @@ cc_test(
 )
 
 cc_library(
+    name = "gunzip",
+    srcs = ["gunzip.cc"],
+    hdrs = ["gunzip.h"],
+    deps = [
+        "//base:status",
+        "//third_party:zlib",
+    ],
+)
+
+cc_library(
     name = "unpack",
     srcs = ["unpack.cc"],
     hdrs = ["unpack.h"],
     deps = [
         ":dataset",
+        ":gunzip",
         "//base:status",
         "//third_party:archive",
     ],
@@ -155,6 +166,7 @@ cc_test(
         "own_data_test.cc",
         "readers_test.cc",
         "speech_test.cc",
+        "unpack_test.cc",
     ],
     deps = [
         ":augment",
@@ -165,17 +177,20 @@ cc_test(
         ":idx",
         ":image_folder",
         ":movielens",
+        ":new_examples",
         ":npy",
         ":numpy",
         ":picture",
         ":speech_commands",
         ":test_support",
+        ":unpack",
         "//base:sha256",
         "//numerics:log_mel",
         "//numerics:random",
         "//numerics:runtime",
         "//third_party:archive",
         "//third_party:gtest",
+        "//third_party:png",
     ],
 )
 

@@ -40,7 +40,7 @@ struct Item {
   Split split = Split::kTrain;
   std::string_view class_name;
   absl::Status status = {};
-  std::vector<uint8_t> pixels = {};
+  std::string pixels = {};  // Bytes, or floats if any image of the folder is deep.
   std::string sha256 = {};
 };
 
@@ -76,8 +76,9 @@ absl::StatusOr<std::vector<Item>> Arrange(std::span<const SourceBytes> files) {
   return items;
 }
 
-absl::StatusOr<Picture> Load(const SourceBytes& file, const ImageFolder& config) {
-  absl::StatusOr<Picture> picture = DecodePicture(file.bytes);
+template <typename Sample>
+absl::StatusOr<PictureOf<Sample>> Load(const SourceBytes& file, const ImageFolder& config) {
+  absl::StatusOr<PictureOf<Sample>> picture = DecodePicture<Sample>(file.bytes);
   if (!picture.ok()) {
     return BadInput(file.name, ": ", picture.status().message(), "; convert, replace or remove it");
   }
@@ -88,15 +89,34 @@ absl::StatusOr<Picture> Load(const SourceBytes& file, const ImageFolder& config)
   return Resize(*picture, height, width);
 }
 
+std::string PixelBytes(const std::vector<uint8_t>& samples) {
+  return {samples.begin(), samples.end()};
+}
+
+std::string PixelBytes(const std::vector<uint16_t>& samples) {
+  std::vector<float> values(samples.begin(), samples.end());
+  for (float& value : values) value /= 65535;
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};
+}
+
+Array PixelArray(std::string bytes, bool deep, std::vector<int64_t> shape) {
+  const auto owner = std::make_shared<const std::string>(std::move(bytes));
+  return {.dtype = deep ? DType::kFloat32 : DType::kUint8,
+          .shape = std::move(shape),
+          .bytes = *owner,
+          .owner = owner};
+}
+
+template <typename Sample>
 absl::Status Fill(const ImageFolder& config, const Picture& first, std::string_view first_name,
                   Item& item) {
-  VERBATIM_ASSIGN_OR_RETURN(Picture picture, Load(*item.file, config));
+  VERBATIM_ASSIGN_OR_RETURN(PictureOf<Sample> picture, Load<Sample>(*item.file, config));
   if (picture.height != first.height || picture.width != first.width) {
     return BadInput(item.file->name, " is ", picture.height, " x ", picture.width, " pixels, but ",
                     first_name, " is ", first.height, " x ", first.width, "; set height and width");
   }
-  item.pixels = config.grey() ? Grey(picture) : std::move(picture.rgb);
-  item.sha256 = Sha256({reinterpret_cast<const char*>(item.pixels.data()), item.pixels.size()});
+  item.pixels = PixelBytes(config.grey() ? Grey(picture) : std::move(picture.rgb));
+  item.sha256 = Sha256(item.pixels);
   return absl::OkStatus();
 }
 
@@ -121,15 +141,18 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
   const ImageFolder& config = data.GetExtension(image_folder);
   VERBATIM_ASSIGN_OR_RETURN(std::vector<Item> items, Arrange(files));
   VERBATIM_ASSIGN_OR_RETURN(const std::vector<std::string_view> classes, Classes(items));
-  VERBATIM_ASSIGN_OR_RETURN(const Picture first, Load(files.front(), config));
+  VERBATIM_ASSIGN_OR_RETURN(const Picture first, Load<uint8_t>(files.front(), config));
+  const bool deep = std::ranges::any_of(files, IsDeepPicture, &SourceBytes::bytes);
+  const auto fill = deep ? Fill<uint16_t> : Fill<uint8_t>;
   const int64_t channels = config.grey() ? 1 : 3;
-  if (std::ssize(items) * first.height * first.width * channels > kMaxBytes) {
+  const int64_t image_bytes = first.height * first.width * channels * (deep ? 4 : 1);
+  if (std::ssize(items) * image_bytes > kMaxBytes) {
     return BadInput(items.size(), " images of ", first.height, " x ", first.width,
                     " pixels exceed the limit of 2 GiB; set a smaller height and width");
   }
   numerics::ParallelFor(kMaxDecoders, [&](int64_t decoder) {
     for (size_t i = decoder; i < items.size(); i += kMaxDecoders) {
-      items[i].status = Fill(config, first, files.front().name, items[i]);
+      items[i].status = fill(config, first, files.front().name, items[i]);
       if (!items[i].status.ok()) return;
     }
   });
@@ -141,19 +164,20 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
   for (const Split split : kSplits) {
     const int64_t count = std::ranges::count(items, split, &Item::split);
     if (count == 0) continue;
-    std::vector<uint8_t> pixels;
-    pixels.reserve(count * first.height * first.width * channels);
+    std::string pixels;
+    pixels.reserve(count * image_bytes);
     std::vector<uint16_t> labels;
     for (Item& item : items) {
       if (item.split != split) continue;
-      const std::vector<uint8_t> taken = std::move(item.pixels);
-      pixels.insert(pixels.end(), taken.begin(), taken.end());
+      const std::string taken = std::move(item.pixels);
+      pixels += taken;
       labels.push_back(std::ranges::lower_bound(classes, item.class_name) - classes.begin());
     }
-    AddImageRecords(split,
-                    {Array::Of(std::move(pixels), {count, first.height, first.width, channels}),
-                     Array::Of(std::move(labels), {count})},
-                    records);
+    AddImageRecords(
+        split,
+        {PixelArray(std::move(pixels), deep, {count, first.height, first.width, channels}),
+         Array::Of(std::move(labels), {count})},
+        records);
   }
   // No folder's name holds a slash.
   const std::string names = absl::StrJoin(classes, "/");
@@ -163,10 +187,10 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
 
 // They are labelled if any lies in a folder with the name of a class, and then all must.
 absl::StatusOr<NewImages> DecodeNew(const ImageFolder& config, std::span<const SourceBytes> files,
-                                    const Dataset& trained) {
+                                    const Dataset& trained, bool deep) {
   const DataShape shape = trained.shape();
   const int64_t count = std::ssize(files);
-  if (count * shape.height * shape.width * shape.channels > kMaxBytes) {
+  if (count * shape.height * shape.width * shape.channels * (deep ? 4 : 1) > kMaxBytes) {
     return BadInput(count, " images exceed the limit of 2 GiB; score them in parts");
   }
   const std::vector<std::string> classes = trained.ClassNames();
@@ -179,7 +203,8 @@ absl::StatusOr<NewImages> DecodeNew(const ImageFolder& config, std::span<const S
   Picture model;
   model.height = shape.height;
   model.width = shape.width;
-  std::vector<uint8_t> pixels;
+  const auto fill = deep ? Fill<uint16_t> : Fill<uint8_t>;
+  std::string pixels;
   std::vector<uint16_t> labels;
   for (const SourceBytes& file : files) {
     if (added.labelled && label_of(file) == shape.classes) {
@@ -187,13 +212,14 @@ absl::StatusOr<NewImages> DecodeNew(const ImageFolder& config, std::span<const S
     }
     Item item;
     item.file = &file;
-    VERBATIM_RETURN_IF_ERROR(Fill(config, model, "each training image", item));
-    pixels.insert(pixels.end(), item.pixels.begin(), item.pixels.end());
+    VERBATIM_RETURN_IF_ERROR(fill(config, model, "each training image", item));
+    pixels += item.pixels;
     labels.push_back(added.labelled ? label_of(file) : 0);
     added.names.push_back(file.in_folder.empty() ? file.name : file.in_folder);
   }
-  added.images = {Array::Of(std::move(pixels), {count, shape.height, shape.width, shape.channels}),
-                  Array::Of(std::move(labels), {count})};
+  added.images = {
+      PixelArray(std::move(pixels), deep, {count, shape.height, shape.width, shape.channels}),
+      Array::Of(std::move(labels), {count})};
   return added;
 }
 
@@ -205,8 +231,10 @@ absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& re
   ImageOptions options = ImageOptionsOf(config, split_seed);
   options.class_names = absl::StrSplit(names->bytes, '/');
   options.classes = std::ssize(options.class_names);
-  options.decode_new = [config](std::span<const SourceBytes> files, const Dataset& trained) {
-    return DecodeNew(config, files, trained);
+  const bool deep = std::ranges::any_of(
+      records, [](const auto& record) { return record.second.dtype == DType::kFloat32; });
+  options.decode_new = [config, deep](std::span<const SourceBytes> files, const Dataset& trained) {
+    return DecodeNew(config, files, trained, deep);
   };
   options.fractions.train = config.train_fraction();
   if (options.classes < 2) {

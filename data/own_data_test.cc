@@ -1,5 +1,6 @@
 // The readers of image folders and NumPy arrays.
 #include <archive.h>
+#include <png.h>
 
 #include <algorithm>
 #include <bit>
@@ -9,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "data/image_folder.pb.h"
+#include "data/new_examples.h"
 #include "data/npy.h"
 #include "data/numpy.pb.h"
 #include "data/picture.h"
@@ -77,6 +79,27 @@ TEST_F(ImageFolders, FoldersAreClassesAndNamesAndOrderDoNotCount) {
   std::swap(files_[0].bytes, files_[1].bytes);
   std::ranges::reverse(files_);
   EXPECT_EQ(Decode(data_, files_), clean);
+}
+
+TEST_F(ImageFolders, SixteenBitsAreKept) {
+  png_image image = {};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = image.height = 1;
+  image.format = PNG_FORMAT_LINEAR_Y;
+  const uint16_t faint = 3;
+  std::string file(1000, '\0');
+  size_t size = file.size();
+  ASSERT_TRUE(png_image_write_to_memory(&image, file.data(), &size, 0, &faint, 0, nullptr));
+  for (SourceBytes& other : files_) other.in_folder = "train/" + other.in_folder;
+  files_.push_back({"faint.png", file.substr(0, size), "val/dog/faint.png"});
+  Add("test/dog/plain.png", 51);
+  const auto dataset = Open(data_, files_);
+  EXPECT_THAT(Row<float>(*dataset, Split::kValidation, 0, "images"),
+              testing::Each(FloatEq(3.0F / 65535)));
+  EXPECT_THAT(Row<float>(*dataset, Split::kTest, 0, "images"), testing::Each(FloatEq(0.2F)));
+  const auto added = dynamic_cast<ReadsNewExamples&>(*dataset).ReadNew({&files_[10], 1});
+  EXPECT_THAT(Row<float>(*added.value().dataset, Split::kValidation, 0, "images"),
+              testing::Each(FloatEq(3.0F / 65535)));
 }
 
 TEST_F(ImageFolders, SplitFoldersAreKept) {

@@ -12,21 +12,30 @@ namespace verbatim {
 
 inline constexpr int64_t kMaxPicturePixels = int64_t{1} << 26;
 
-struct Picture {
+// White is the highest value of a `Sample`, which is uint8_t or uint16_t.
+template <typename Sample>
+struct PictureOf {
   int64_t height = 0;
   int64_t width = 0;
-  std::vector<uint8_t> rgb = {};  // [height, width, 3]
+  std::vector<Sample> rgb = {};  // [height, width, 3]
 };
+using Picture = PictureOf<uint8_t>;
+
+// Whether the file has more than 8 bits in a sample.
+bool IsDeepPicture(std::string_view bytes);
 
 // The first bytes decide the format. Transparency lies over white, a JPEG is turned as its Exif
 // orientation says, and colour profiles are ignored. An error starts with the offset.
-absl::StatusOr<Picture> DecodePicture(std::string_view bytes);
+template <typename Sample = uint8_t>
+absl::StatusOr<PictureOf<Sample>> DecodePicture(std::string_view bytes);
 
 // Each new pixel is the rounded mean of the area that it covers.
-Picture Resize(const Picture& picture, int64_t height, int64_t width);
+template <typename Sample = uint8_t>
+PictureOf<Sample> Resize(const PictureOf<Sample>& picture, int64_t height, int64_t width);
 
 // (299 R + 587 G + 114 B) / 1000, rounded.
-std::vector<uint8_t> Grey(const Picture& picture);
+template <typename Sample>
+std::vector<Sample> Grey(const PictureOf<Sample>& picture);
 
 }  // namespace verbatim
 

@@ -9,7 +9,8 @@
 namespace verbatim {
 
 // As DecodePicture.
-absl::StatusOr<Picture> DecodePng(std::string_view bytes);
+template <typename Sample>
+absl::StatusOr<PictureOf<Sample>> DecodePng(std::string_view bytes);
 
 }  // namespace verbatim
 

@@ -5,15 +5,27 @@
 
 #include <algorithm>
 #include <array>
+#include <clocale>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "base/status.h"
+#include "data/gunzip.h"
 
 namespace verbatim {
 namespace {
+
+// libarchive drops a name that the thread's locale cannot spell.
+int ReadHeader(archive* reader, archive_entry** entry) {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = uselocale(utf8);
+  const int outcome = archive_read_next_header(reader, entry);
+  uselocale(before);
+  return outcome;
+}
 
 // Steps through the members of an archive, or the one stream of a compressed file.
 class Unpacker final : public Member {
@@ -22,33 +34,41 @@ class Unpacker final : public Member {
 
   Unpacker(const SourceBytes& file, Kind kind)
       : file_(file), archive_(archive_read_new(), archive_read_free) {
-    archive_read_support_filter_gzip(archive_.get());
     archive_read_support_filter_bzip2(archive_.get());
     archive_read_support_filter_xz(archive_.get());
     archive_read_support_filter_zstd(archive_.get());
     if (kind == Kind::kArchive) {
       archive_read_support_format_zip(archive_.get());
       archive_read_support_format_tar(archive_.get());
+      // So that it reads on to the checksum that ends a compressed file.
+      archive_read_set_format_option(archive_.get(), "tar", "read_concatenated_archives", "1");
     } else {
       archive_read_support_format_raw(archive_.get());
     }
+    first_ = file.piece ? ReadPiece().value_or("") : file.bytes;
+    if (Gunzip::Starts(first_))
+      gunzip_.emplace(std::exchange(first_, ""), [this] { return ReadPiece(); });
+    // Only in memory can it seek, which a zip archive may need.
     const int outcome =
-        file.piece ? archive_read_open(archive_.get(), this, nullptr, NextPiece, nullptr)
-                   : archive_read_open_memory(archive_.get(), file.bytes.data(), file.bytes.size());
+        file.piece || gunzip_
+            ? archive_read_open(archive_.get(), this, nullptr, NextPiece, nullptr)
+            : archive_read_open_memory(archive_.get(), first_.data(), first_.size());
     opened_ = outcome == ARCHIVE_OK;
   }
 
   // False at the end.
   absl::StatusOr<bool> Next() {
     archive_entry* entry = nullptr;
-    const int outcome = opened_ ? archive_read_next_header(archive_.get(), &entry) : ARCHIVE_FATAL;
+    const int outcome = opened_ ? ReadHeader(archive_.get(), &entry) : ARCHIVE_FATAL;
+    if (!fault_.empty()) return Damaged();
     if (outcome == ARCHIVE_EOF) return false;
-    // A warning concerns a name that the locale cannot spell, which no reader asks for.
+    // A warning concerns the name.
     if (outcome != ARCHIVE_OK && outcome != ARCHIVE_WARN) return Damaged();
     const int64_t size = archive_entry_size(entry);
     if (size > kMaxArchiveBytes - archive_filter_bytes(archive_.get(), 0)) return TooLarge(16);
     const char* path = archive_entry_pathname(entry);
-    path_ = path != nullptr && archive_entry_filetype(entry) == AE_IFREG ? path : "";
+    if (path == nullptr) return Damaged();
+    path_ = archive_entry_filetype(entry) == AE_IFREG ? path : "";
     std::ranges::replace(path_, '\\', '/');
     return true;
   }
@@ -57,7 +77,7 @@ class Unpacker final : public Member {
   const std::string& path() const override { return path_; }
 
   std::string name() const override {
-    return absl::StrCat(file_.name, "/", absl::CHexEscape(path_));
+    return absl::StrCat(file_.name, "/", absl::Utf8SafeCHexEscape(path_));
   }
 
   absl::StatusOr<SourceBytes> Read() override {
@@ -74,12 +94,24 @@ class Unpacker final : public Member {
   }
 
  private:
+  // The file's bytes after `first_`.
+  absl::StatusOr<std::string_view> ReadPiece() {
+    if (!file_.piece) return "";
+    if (piece_.ok()) piece_ = file_.piece(pieces_read_++);
+    if (!piece_.ok()) return piece_.status();
+    return *piece_;
+  }
+
   static la_ssize_t NextPiece(archive* /*reader*/, void* context, const void** start) {
     Unpacker& self = *static_cast<Unpacker*>(context);
-    self.piece_ = self.file_.piece(self.pieces_read_++);
-    if (!self.piece_.ok()) return ARCHIVE_FATAL;
-    *start = self.piece_->data();
-    return std::ssize(*self.piece_);
+    absl::StatusOr<std::string_view> bytes = std::exchange(self.first_, "");
+    if (bytes->empty()) bytes = self.gunzip_ ? self.gunzip_->Next() : self.ReadPiece();
+    if (!bytes.ok()) {
+      self.fault_ = bytes.status().message();
+      return ARCHIVE_FATAL;
+    }
+    *start = bytes->data();
+    return std::ssize(*bytes);
   }
 
   absl::Status TooLarge(int gibibytes) const {
@@ -88,8 +120,10 @@ class Unpacker final : public Member {
 
   absl::Status Damaged() const {
     if (!piece_.ok()) return piece_.status();
-    const char* reason = archive_error_string(archive_.get());
-    const int64_t offset = opened_ ? archive_filter_bytes(archive_.get(), -1) : 0;
+    const char* reason = fault_.empty() ? archive_error_string(archive_.get()) : fault_.c_str();
+    const int64_t offset = gunzip_   ? gunzip_->offset()
+                           : opened_ ? archive_filter_bytes(archive_.get(), -1)
+                                     : 0;
     return BadInput(
         file_.name, ": offset ", offset,
         file_.piece ? "" : absl::StrCat(" of ", file_.bytes.size()), ": cannot unpack it (",
@@ -99,6 +133,9 @@ class Unpacker final : public Member {
   const SourceBytes& file_;
   absl::StatusOr<std::string> piece_ = "";
   int64_t pieces_read_ = 0;
+  std::string_view first_;  // What libarchive has yet to get of the first piece.
+  std::optional<Gunzip> gunzip_;
+  std::string fault_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   bool opened_ = false;
   int64_t unpacked_ = 0;

@@ -42,6 +42,7 @@ cc_library(
         "//data:dataset",
         "//data:unicode",
         "//data:unpack",
+        "//third_party:icu",
         "//third_party:protobuf",
     ],
 )

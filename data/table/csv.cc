@@ -60,15 +60,21 @@ absl::Status Csv::FindHeader(const TableDialect& dialect, std::span<const std::s
   char best_delimiter = 0;
   absl::Status trouble;
   // The tab is first so that a file of one column may have decimal commas.
-  for (const char delimiter : dialect.delimiter().empty() ? "\t,;|" : dialect.delimiter()) {
+  for (const char delimiter : dialect.delimiter().empty() ? "\t,;| " : dialect.delimiter()) {
     delimiter_ = delimiter;
+    aligned_ = delimiter == ' ' && dialect.delimiter().empty();
+    // Names and titles have spaces too, so those delimit only where nothing else does.
+    if (aligned_ &&
+        (best_score.first > 0 || best_score.second > 1 || dialect.column_names_size() == 1))
+      break;
     std::tie(rest_, line_) = start;
     CsvRow row;
     for (int i = 0; i < rows && !rest_.empty(); ++i) {
       if (const absl::Status status = Next(row); !status.ok()) {
         trouble = status;
         rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
-      } else if (const auto score = HeaderScore(row, keys); score > best_score) {
+      } else if (const auto score = HeaderScore(row, keys);
+                 score > best_score && (!aligned_ || NextRowHas(row.cells.size()))) {
         best_score = score;
         best_delimiter = delimiter;
         header_ = row;
@@ -80,6 +86,7 @@ absl::Status Csv::FindHeader(const TableDialect& dialect, std::span<const std::s
     return trouble.ok() ? BadInput(name_, ":", start.second, ": there is no table here") : trouble;
   }
   delimiter_ = best_delimiter;
+  aligned_ &= delimiter_ == ' ';
   std::tie(rest_, line_) = has_header ? after_header : start;
   if (!has_header) {
     header_.cells.clear();
@@ -88,6 +95,14 @@ absl::Status Csv::FindHeader(const TableDialect& dialect, std::span<const std::s
     }
   }
   return absl::OkStatus();
+}
+
+bool Csv::NextRowHas(size_t cells) {
+  const std::pair start(rest_, line_);
+  CsvRow row;
+  const bool fits = Next(row).ok() && row.cells.size() == cells;
+  std::tie(rest_, line_) = start;
+  return fits;
 }
 
 absl::Status Csv::Next(CsvRow& row) {
@@ -99,10 +114,11 @@ absl::Status Csv::Next(CsvRow& row) {
     }
     VERBATIM_ASSIGN_OR_RETURN(const std::string_view cell, TakeCell());
     row.cells.push_back(Trimmed(cell));
+    while (aligned_ && rest_.starts_with(' ')) rest_.remove_prefix(1);
     if (rest_.empty()) break;
     more = rest_.front() != '\n';
     line_ += more ? 0 : 1;
-    rest_.remove_prefix(1);
+    if (!more || !aligned_) rest_.remove_prefix(1);
   }
   return absl::OkStatus();
 }
@@ -116,7 +132,7 @@ absl::StatusOr<std::string_view> Csv::TakeCell() {
     rest_.remove_prefix(cell.size());
     return cell;
   };
-  while (delimiter_ != ' ' && rest_.starts_with(' ')) rest_.remove_prefix(1);
+  while ((aligned_ || delimiter_ != ' ') && rest_.starts_with(' ')) rest_.remove_prefix(1);
   if (!rest_.starts_with('"')) return take_plain();
 
   size_t close = rest_.find('"', 1);

@@ -42,6 +42,7 @@ class Csv {
  private:
   Csv() = default;
   absl::Status FindHeader(const TableDialect& dialect, std::span<const std::string> names);
+  bool NextRowHas(size_t cells);
   absl::StatusOr<std::string_view> TakeCell();
 
   std::string name_;
@@ -50,6 +51,7 @@ class Csv {
   std::string_view rest_;
   int64_t line_ = 1;
   char delimiter_ = ',';
+  bool aligned_ = false;  // Any run of spaces is one delimiter.
   CsvRow header_;
 };
 

@@ -1,15 +1,18 @@
 #include "data/table/file_text.h"
 
+#include <unicode/bytestream.h>
+#include <unicode/errorcode.h>
+#include <unicode/normalizer2.h>
+
 #include <algorithm>
-#include <array>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
-#include <vector>
 
+#include "absl/log/absl_check.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "data/unicode.h"
@@ -84,39 +87,14 @@ std::string AsUtf8(std::string_view bytes, TableDialect::Encoding encoding) {
       absl::StrCat(encoding == TableDialect::UTF_16BE ? "\xFE\xFF" : "\xFF\xFE", bytes));
 }
 
-struct Accent {
-  std::string_view mark;
-  std::string_view letters;
-  std::string_view accented;  // Two bytes each.
-};
-
-// Unicode's compositions up to U+017F.
-constexpr auto kAccents = std::to_array<Accent>({
-    {"\u0300", "AEIOUaeiou", "ÀÈÌÒÙàèìòù"},
-    {"\u0301", "AEIOUYaeiouyCcLlNnRrSsZz", "ÁÉÍÓÚÝáéíóúýĆćĹĺŃńŔŕŚśŹź"},
-    {"\u0302", "AEIOUaeiouCcGgHhJjSsWwYy", "ÂÊÎÔÛâêîôûĈĉĜĝĤĥĴĵŜŝŴŵŶŷ"},
-    {"\u0303", "ANOanoIiUu", "ÃÑÕãñõĨĩŨũ"},
-    {"\u0304", "AaEeIiOoUu", "ĀāĒēĪīŌōŪū"},
-    {"\u0306", "AaEeGgIiOoUu", "ĂăĔĕĞğĬĭŎŏŬŭ"},
-    {"\u0307", "CcEeGgIZz", "ĊċĖėĠġİŻż"},
-    {"\u0308", "AEIOUaeiouyY", "ÄËÏÖÜäëïöüÿŸ"},
-    {"\u030A", "AaUu", "ÅåŮů"},
-    {"\u030B", "OoUu", "ŐőŰű"},
-    {"\u030C", "CcDdEeLlNnRrSsTtZz", "ČčĎďĚěĽľŇňŘřŠšŤťŽž"},
-    {"\u0327", "CcGgKkLlNnRrSsTt", "ÇçĢģĶķĻļŅņŖŗŞşŢţ"},
-    {"\u0328", "AaEeIiUu", "ĄąĘęĮįŲų"},
-});
-
-// Some programs write an accent as a character of its own, after its letter.
-void ComposeAccents(std::string& text) {
-  if (!absl::StrContains(text, '\xCC')) return;
-  std::vector<std::pair<std::string, std::string_view>> changes;
-  for (const auto& [mark, letters, accented] : kAccents) {
-    for (size_t i = 0; i < letters.size(); ++i) {
-      changes.emplace_back(absl::StrCat(letters.substr(i, 1), mark), accented.substr(2 * i, 2));
-    }
-  }
-  absl::StrReplaceAll(changes, &text);
+// Some programs write an accent, or each letter of a syllable, as a character of its own.
+std::string Composed(const std::string& text) {
+  icu::ErrorCode error;
+  std::string composed;
+  icu::StringByteSink sink(&composed, static_cast<int32_t>(text.size()));
+  icu::Normalizer2::getNFCInstance(error)->normalizeUTF8(0, text, sink, nullptr, error);
+  ABSL_CHECK(error.isSuccess()) << error.errorName();
+  return composed;
 }
 
 void UnifyLineEnds(std::string& text) {
@@ -135,11 +113,12 @@ absl::StatusOr<std::string> TextOfTable(const SourceBytes& file, const TableDial
   VERBATIM_ASSIGN_OR_RETURN(const SourceBytes plain, Unpack(file, dialect));
   std::string text = AsUtf8(plain.bytes, dialect.encoding());
   UnifyLineEnds(text);
-  ComposeAccents(text);
   while (text.ends_with('\x1A')) text.pop_back();  // The end of a file in DOS.
   const size_t zero = text.find('\0');
   const size_t bad = std::min(zero, utf8_range::SpanStructurallyValid(text));
-  if (bad == text.size()) return text;
+  if (bad == text.size() && bad > INT32_MAX)
+    return BadInput(file.name, ": more than 2 GiB of text");
+  if (bad == text.size()) return Composed(text);
   return BadInput(file.name, ":",
                   1 + std::ranges::count(std::string_view(text).substr(0, bad), '\n'),
                   zero == bad ? ": a zero byte shows that this" : ": this",

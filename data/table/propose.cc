@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "data/table/cell.h"
 #include "data/table/decode.h"
@@ -17,6 +20,7 @@ namespace {
 
 constexpr int64_t kMostNumberedClasses = 20;
 constexpr int64_t kMostCategories = 100;
+constexpr size_t kMostOddTexts = 10;
 
 struct Profile {
   bool numeric() const { return numbers > 0 && texts == 0; }
@@ -29,6 +33,7 @@ struct Profile {
   bool whole = true;
   bool counts_up = true;  // Each number is the last one plus 1.
   bool mixed_spellings = false;
+  bool leading_zeros = false;
   float least = 0;
   float most = 0;
 };
@@ -54,6 +59,7 @@ Profile ProfileOf(const SheetColumn& column, char mark) {
       continue;
     }
     const bool first = profile.numbers++ == 0;
+    profile.leading_zeros |= cell.size() > 1 && cell[0] == '0' && absl::ascii_isdigit(cell[1]);
     profile.whole &= *number == std::floor(*number);
     profile.counts_up &= first || *number == profile.most + 1;
     profile.least = first ? *number : std::min(profile.least, *number);
@@ -75,6 +81,31 @@ bool NamedLikeId(std::string_view name) {
   const std::string lower = absl::AsciiStrToLower(name);
   return lower == "id" || lower == "index" || lower == "key" || lower.ends_with("_id") ||
          lower.ends_with(" id") || name.ends_with("Id") || name.ends_with("ID");
+}
+
+bool NamedLikeCode(std::string_view name) {
+  const std::string key = NameKey(name);
+  return key == "zip" || key == "plz" || key == "fips" || key.ends_with("code");
+}
+
+// Whether each answer goes with one value of the column and the reverse. Where answers hardly
+// repeat that is so of any measurement, so there the cells themselves must be equal.
+bool CopiesAnswer(const SheetColumn& column, const SheetColumn& answer) {
+  if (column.cells == answer.cells) return true;
+  std::unordered_map<std::string_view, std::string_view> answers;
+  std::unordered_map<std::string_view, std::string_view> values;
+  size_t rows = 0;
+  for (size_t row = 0; row < answer.cells.size(); ++row) {
+    const std::string_view value = column.cells[row];
+    const std::string_view given = answer.cells[row];
+    if (given.empty()) continue;
+    ++rows;
+    if (answers.emplace(value, given).first->second != given ||
+        values.emplace(given, value).first->second != value) {
+      return false;
+    }
+  }
+  return values.size() > 1 && 2 * values.size() <= rows;
 }
 
 std::string Range(const Profile& profile) {
@@ -116,7 +147,11 @@ ColumnRemark ProposeInput(const SheetColumn& column, const Profile& profile, Csv
        (unique || profile.distinct > kMostCategories))) {
     return left_out("it looks like an id, with ", profile.distinct, " values in ", filled, " rows");
   }
-  if (profile.numeric()) {
+  // Postcodes and the like have no magnitude.
+  const bool code = profile.numeric() && profile.whole &&
+                    (NamedLikeCode(column.name) ||
+                     (profile.leading_zeros && profile.distinct <= kMostCategories));
+  if (profile.numeric() && !code) {
     config.add_numbers(column.name);
     const bool codes = profile.whole && profile.distinct > 2 && profile.distinct <= 10;
     return {column.name, true,
@@ -124,7 +159,7 @@ ColumnRemark ProposeInput(const SheetColumn& column, const Profile& profile, Csv
                          codes ? "; if these are codes, list it under categories" : "")};
   }
   if (profile.distinct > kMostCategories || 2 * profile.distinct > std::max<int64_t>(filled, 20)) {
-    return left_out("text with ", profile.distinct, " values, such as ",
+    return left_out(code ? "codes with " : "text with ", profile.distinct, " values, such as ",
                     Quoted(column.cells[profile.first_text]), ", too many for categories");
   }
   config.add_categories(column.name);
@@ -132,19 +167,84 @@ ColumnRemark ProposeInput(const SheetColumn& column, const Profile& profile, Csv
           absl::StrCat("category: ", profile.distinct, " values", EmptyNote(profile))};
 }
 
-}  // namespace
+std::vector<SheetColumn*> AllColumns(Sheet& sheet) {
+  std::vector<SheetColumn*> columns;
+  for (SheetColumn& column : sheet.columns()) columns.push_back(&column);
+  return columns;
+}
 
-absl::StatusOr<TableProposal> ProposeTable(std::span<const SourceBytes> files,
-                                           std::string_view label, const TableDialect& dialect) {
+bool IsNumber(std::string_view cell) { return ParseNumber(cell, '.') || ParseNumber(cell, ','); }
+
+// The number of columns if the first row is like those below it, and else 0.
+size_t WidthWithoutHeader(std::span<const SourceBytes> files, const TableDialect& dialect) {
+  if (files.size() != 1 || !dialect.column_names().empty()) return 0;
+  absl::StatusOr<Sheet> sheet = Sheet::Open(files, dialect, {});
+  if (!sheet.ok() || !sheet->ReadRows(AllColumns(*sheet)).ok()) return 0;
+  const std::span<const SheetColumn> columns = sheet->columns();
+  size_t alike = 0;
+  size_t counting = 0;  // Names such as 0, 1, 2 or years.
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const SheetColumn& column = columns[i];
+    if (MostlyNumbers(column) && !IsNumber(column.name) && !IsMissingNumber(column.name) &&
+        std::ranges::any_of(column.name, absl::ascii_isalpha)) {
+      return 0;
+    }
+    if (IsNumber(column.name) || std::ranges::find(column.cells, column.name) != column.cells.end())
+      ++alike;
+    const std::optional<float> before = ParseNumber(i == 0 ? "" : columns[i - 1].name, '.');
+    if (before && ParseNumber(column.name, '.') == *before + 1) ++counting;
+  }
+  return 2 * alike > columns.size() && 2 * counting < columns.size() ? columns.size() : 0;
+}
+
+// Adds to dialect.empty the few texts that stand among numbers. Returns a note on each column.
+std::vector<std::string> TakeOddCellsAsEmpty(const Sheet& sheet,
+                                             std::span<SheetColumn* const> numbers,
+                                             const SheetColumn& answer, std::string_view marks,
+                                             TableDialect& dialect) {
+  std::vector<std::string> notes;
+  std::set<std::string_view> all;
+  const bool answer_is_number = std::ranges::find(numbers, &answer) != numbers.end();
+  for (const SheetColumn* column : numbers) {
+    const char mark = marks[column->file];
+    const Profile profile = ProfileOf(*column, mark);
+    if (profile.texts == 0 || profile.distinct <= kMostNumberedClasses) continue;
+    std::set<std::string_view> odd;
+    for (const std::string_view cell : column->cells) {
+      if (!IsMissingNumber(cell) && !ParseNumber(cell, mark)) odd.insert(cell);
+    }
+    // It would hold for every column, and so drop the rows of a class of that name.
+    const auto is_odd = [&](std::string_view cell) { return odd.contains(cell); };
+    if (odd.size() > kMostOddTexts ||
+        (!answer_is_number && std::ranges::any_of(answer.cells, is_odd))) {
+      continue;
+    }
+    all.insert(odd.begin(), odd.end());
+    const auto quoted = [](std::string* out, std::string_view cell) { *out += Quoted(cell); };
+    notes.push_back(
+        absl::StrCat(sheet.Place(*column, profile.first_text), " has ",
+                     absl::StrJoin(odd, ", ", quoted), " among numbers; ", profile.texts,
+                     profile.texts == 1 ? " cell counts" : " cells count", " as empty"));
+  }
+  for (const std::string_view cell : all) dialect.add_empty(cell);
+  return notes;
+}
+
+// `notes` are of what `dialect` already settles.
+absl::StatusOr<TableProposal> Propose(std::span<const SourceBytes> files, std::string_view label,
+                                      TableDialect dialect, std::vector<std::string> notes) {
   VERBATIM_ASSIGN_OR_RETURN(Sheet sheet,
                             Sheet::Open(files, dialect, std::vector{std::string(label)}));
   VERBATIM_ASSIGN_OR_RETURN(const SheetColumn* const answer, sheet.Find(label));
-  std::vector<SheetColumn*> columns;
-  for (SheetColumn& column : sheet.columns()) columns.push_back(&column);
+  const std::vector<SheetColumn*> columns = AllColumns(sheet);
   VERBATIM_RETURN_IF_ERROR(sheet.ReadRows(columns));
   std::vector<SheetColumn*> numbers = columns;
   std::erase_if(numbers, [](const SheetColumn* column) { return !MostlyNumbers(*column); });
   VERBATIM_ASSIGN_OR_RETURN(const std::string marks, sheet.DecimalMarks(numbers));
+  if (const auto odd = TakeOddCellsAsEmpty(sheet, numbers, *answer, marks, dialect); !odd.empty()) {
+    notes.insert(notes.end(), odd.begin(), odd.end());
+    return Propose(files, label, std::move(dialect), std::move(notes));
+  }
 
   TableProposal proposal;
   CsvTable& config = proposal.config;
@@ -165,6 +265,9 @@ absl::StatusOr<TableProposal> ProposeTable(std::span<const SourceBytes> files,
       remark = ProposeAnswer(*column, profile, config);
     } else if (!sheet.Find(column->name).ok()) {
       remark.remark = "left out: it has no name of its own";
+    } else if (CopiesAnswer(*column, *answer)) {
+      remark.remark = absl::StrCat("left out: it is one-to-one with ", Quoted(answer->name),
+                                   ", and so gives the answer away");
     } else {
       remark = ProposeInput(*column, profile, config);
     }
@@ -175,13 +278,42 @@ absl::StatusOr<TableProposal> ProposeTable(std::span<const SourceBytes> files,
     }
   }
   if (config.numbers().empty() && config.categories().empty()) {
-    return BadInput(files[0].name, ": beside the label, no column holds numbers or categories");
+    const auto first = std::ranges::find(proposal.remarks, false, &ColumnRemark::used);
+    return BadInput(files[0].name, ": beside the label, no column holds numbers or categories",
+                    first == proposal.remarks.end()
+                        ? ""
+                        : absl::StrCat("; ", Quoted(first->column), " is ", first->remark));
   }
   VERBATIM_ASSIGN_OR_RETURN(const DecodedTable tried,
                             DecodeTable(config, files, Answers::kRequired));
   proposal.rows = tried.records.rows;
   proposal.classes = std::ssize(tried.records.label.values);
+  if (dialect.column_names().empty() && sheet.header_line() > 1) {
+    notes.push_back(
+        absl::StrCat("What stands above the header on line ", sheet.header_line(), " is left out"));
+  }
+  if (tried.skipped_rows > 0) {
+    notes.push_back(absl::StrCat(tried.skipped_rows,
+                                 tried.skipped_rows == 1 ? " row is" : " rows are",
+                                 " left out, where ", Quoted(answer->name), " is empty"));
+  }
+  proposal.notes = std::move(notes);
   return proposal;
+}
+
+}  // namespace
+
+absl::StatusOr<TableProposal> ProposeTable(std::span<const SourceBytes> files,
+                                           std::string_view label, const TableDialect& dialect) {
+  const size_t width = WidthWithoutHeader(files, dialect);
+  if (width == 0) return Propose(files, label, dialect, {});
+  TableDialect numbered = dialect;
+  for (size_t i = 1; i <= width; ++i) numbered.add_column_names(absl::StrCat(i));
+  const std::string note =
+      absl::StrCat(files[0].name, " has no header, so its columns are named 1 to ", width);
+  if (std::ranges::find(numbered.column_names(), label) == numbered.column_names().end())
+    return BadInput(note, "; name one of those, as in --label ", width);
+  return Propose(files, label, std::move(numbered), {note});
 }
 
 }  // namespace verbatim::tables

@@ -25,11 +25,13 @@ struct TableProposal {
   int64_t rows = 0;                   // That the config keeps.
   int64_t classes = 0;                // 0 if the label column became a target.
   std::vector<ColumnRemark> remarks;  // For every column, in the files' order.
+  std::vector<std::string> notes;     // On rows that are left out, and cells that count as empty.
 };
 
 // A label column with fractions or more than 20 different numbers becomes the target of a
-// regression. Columns that are constant, identify rows or hold free text are left out. The config
-// has been tried on the files. Without a `label`, the error lists the columns.
+// regression. Columns that are constant, identify rows, hold free text or copy the label are left
+// out. The columns of a file without a header are named by number. The config has been tried on the
+// files. Without a `label`, the error lists the columns.
 absl::StatusOr<TableProposal> ProposeTable(std::span<const SourceBytes> files,
                                            std::string_view label,
                                            const TableDialect& dialect = {});

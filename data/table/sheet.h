@@ -42,6 +42,9 @@ class Sheet {
   absl::Status ReadRows(std::span<SheetColumn* const> chosen);
   int64_t rows() const { return std::ssize(lines_[0]); }
 
+  // The line of the first file's header.
+  int64_t header_line() const { return files_[0]->header().line; }
+
   // The decimal mark of each file, judged by the columns that hold numbers.
   absl::StatusOr<std::string> DecimalMarks(std::span<SheetColumn* const> numbers) const;
 

@@ -1,10 +1,12 @@
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <numeric>
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -97,6 +99,22 @@ TEST(TableTest, ASpreadsheetsFileGivesTheCleanRecords) {
   EXPECT_EQ(Outcome(Edited("net_income,town,paid\n", ""),
                     "dialect { column_names: ['net_income', 'town', 'paid'] }"),
             clean);
+}
+
+TEST(TableTest, ComposesEveryScript) {
+  for (const auto& [composed, apart] : {std::pair{"\uC11C\uC6B8", "\u1109\u1165\u110B\u116E\u11AF"},
+                                        {"Hu\u1EBF", "Hue\u0302\u0301"},
+                                        {"\u0439", "\u0438\u0306"}}) {
+    EXPECT_EQ(Outcome(Edited("Bern", apart)), Outcome(Edited("Bern", composed)));
+  }
+}
+
+TEST(TableTest, ReadsColumnsThatSpacesAlign) {
+  EXPECT_EQ(Outcome("net_income town paid\n  1.5  \"La Paz\"  yes \n\n -3    Bern  no\n"),
+            Outcome("net_income,town,paid\n1.5,La Paz,yes\n-3,Bern,no\n"));
+  // A file of one column keeps the space in its name.
+  const Files files = {{"a.csv", "net income\n1\n5\n1\n"}, {"b.csv", "paid\nyes\nno\nno\n"}};
+  EXPECT_EQ(ProposeTable(files, "paid").value().config.numbers(0), "net income");
 }
 
 TEST(TableTest, JoinsFilesSideBySide) {
@@ -195,6 +213,47 @@ TEST(ProposeTest, ChoosesRolesAndLeavesOutIds) {
   ExpectHas(classify.remarks.at(0).remark, "left out: it looks like an id");
   EXPECT_EQ(ProposeTable(files, "y")->config.targets(0), "y");
   ExpectHas(ProposeTable(files, "").status().message(), "\"x\" \"kind\" \"y\" \"odd\"");
+}
+
+// Forty plants, with `more` cells after each.
+std::string Plants(const std::function<std::string(int)>& more = [](int) { return ""; }) {
+  std::string text;
+  for (int i = 0; i < 40; ++i)
+    absl::StrAppend(&text, i * 7 % 40, ".5,", i % 3 == 0 ? "yes" : "no", more(i), "\n");
+  return text;
+}
+
+TableProposal Proposed(const std::string& text, std::string_view label = "grew") {
+  return ProposeTable(Files{{"t.csv", text}}, label).value();
+}
+
+TEST(ProposeTest, NumbersTheColumnsOfAFileWithoutAHeader) {
+  const TableProposal proposal = Proposed(Plants(), "2");
+  EXPECT_EQ(proposal.rows, 40);
+  ExpectHas(proposal.notes.at(0), "has no header");
+  ExpectHas(ProposeTable(Files{{"t.csv", Plants()}}, "yes").status().message(), "--label 2");
+  EXPECT_EQ(Proposed("0,1\n" + Plants(), "1").rows, 40);
+  EXPECT_EQ(Proposed("2019,grew\n" + Plants()).rows, 40);
+}
+
+TEST(ProposeTest, KeepsAColumnOfNumbersWithOddCellsAndSaysWhatItLeavesOut) {
+  const TableProposal proposal = Proposed("Plants\nlight,grew\n?,no\n-,yes\n3,\n" + Plants());
+  EXPECT_EQ(proposal.config.numbers(0), "light");
+  EXPECT_EQ(proposal.rows, 42);
+  ExpectHas(proposal.notes.at(0), R"(t.csv:3: column "light" has "-", "?" among numbers; 2 cells)");
+  ExpectHas(proposal.notes.at(1), "above the header on line 2");
+  ExpectHas(proposal.notes.at(2), "1 row is left out");
+}
+
+TEST(ProposeTest, LeavesOutACopyOfTheLabelButNotAGoodPredictor) {
+  const TableProposal proposal = Proposed("light,grew,status,plot,zip\n" + Plants([](int i) {
+                                            return absl::StrCat(i % 3 == 0 ? ",bloom" : ",bare",
+                                                                ",00", i % 3, ",", 10001 + (i % 6));
+                                          }));
+  ExpectHas(proposal.remarks.at(2).remark, "left out: it is one-to-one with \"grew\"");
+  ASSERT_EQ(proposal.config.categories_size(), 2);
+  EXPECT_EQ(proposal.config.categories(0), "plot");
+  EXPECT_EQ(proposal.config.categories(1), "zip");
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ absl::Status InitCommand(Invocation& call) {
     VERBATIM_RETURN_IF_ERROR(MakeDirectories(path.substr(0, slash + 1)));
   }
   VERBATIM_RETURN_IF_ERROR(WriteFile(path, spec.text));
+  for (const std::string& note : spec.notes) Print(Printable(note) + ".\n");
   const std::string word = Printable(ShellWord((path.starts_with('-') ? "./" : "") + path));
   Print(absl::StrCat(spec.summary, ".\nWrote ", Printable(path),
                      ". Read it, and then:\n  verbatim data show ", word, "\n  verbatim run ", word,

@@ -131,6 +131,19 @@ std::optional<PreparedData> FromRemoteCache(const Data& data, const std::vector<
   return std::nullopt;
 }
 
+// For a digest that an earlier release may have computed from the same files.
+std::string CorrectionOf(std::string_view reader) {
+  std::string_view fault;
+  if (reader == "verbatim.image_folder") fault = "lost the low byte of 16-bit PNGs";
+  if (reader == "verbatim.table" || reader == "verbatim.sentences")
+    fault = "told composed from decomposed spellings beyond Latin accents";
+  if (fault.empty()) return "";
+  return absl::StrCat(
+      ". If you did not, the reader's correction may be the cause: until commit f10ca14, which "
+      "still reproduces the old result, it ",
+      fault);
+}
+
 absl::StatusOr<PreparedData> Decode(const Data& data, const std::vector<std::string>& keys,
                                     Store& store, const FetchOptions& options) {
   VERBATIM_ASSIGN_OR_RETURN(const Reader reader, Registry<Reader>::Find(ChosenExtension(data)));
@@ -147,7 +160,8 @@ absl::StatusOr<PreparedData> Decode(const Data& data, const std::vector<std::str
   std::string digest = file.Digest();
   if (data.has_records_sha256() && digest != data.records_sha256()) {
     return BadInput("data.records_sha256 is ", data.records_sha256(), ", but the data decodes to ",
-                    digest, "; if you changed the data on purpose, update or remove that field");
+                    digest, "; if you changed the data on purpose, update or remove that field",
+                    CorrectionOf(ChosenExtension(data)));
   }
   const std::string& key = keys[source->index];
   const Outputs outputs = {{std::string(kRecords), file.Pieces()}};

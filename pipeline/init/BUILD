@@ -18,6 +18,7 @@ cc_library(
         "//data:splits",
         "//data:unicode",
         "//data:unpack",
+        "//data/table:cell",
         "//data/table:propose",
         "//pipeline/fetch:file_bytes",
         "//pipeline/report:text",

@@ -12,6 +12,7 @@
 #include "base/registry.h"
 #include "base/status.h"
 #include "data/picture.h"
+#include "data/table/cell.h"
 #include "data/table/propose.h"
 #include "data/unicode.h"
 #include "pipeline/fetch/file_bytes.h"
@@ -36,7 +37,19 @@ bool IsIdx(std::string_view path) {
 }
 bool IsText(std::string_view path) { return EndsWithAny(path, {".txt"}); }
 bool IsTable(std::string_view path) {
-  return EndsWithAny(path, {".csv", ".tsv", ".csv.gz", ".tsv.gz", ".zip", ".xlsx"});
+  if (EndsWithAny(path, {".gz", ".bz2", ".xz", ".zst"})) path = path.substr(0, path.rfind('.'));
+  return EndsWithAny(path, {".csv", ".tsv", ".data", ".zip", ".xlsx"});
+}
+
+absl::Status CheckIsData(std::string_view path) {
+  constexpr std::string_view kRemedy = "; give init the data that the model should learn from";
+  if (EndsWithAny(path, {".pt", ".pth", ".pt2", ".ckpt", ".safetensors", ".onnx", ".h5", ".gguf"}))
+    return BadInput(path, " is a saved model or tensors, which init cannot read", kRemedy);
+  if (EndsWithAny(path, {".py", ".ipynb"})) {
+    return BadInput(path, " is a Python program, which Verbatim cannot run", kRemedy,
+                    ". To learn the program's own text, copy it to a .txt file");
+  }
+  return absl::OkStatus();
 }
 
 // Every split must hold a few examples.
@@ -82,7 +95,11 @@ absl::StatusOr<Guess> GuessTable(std::span<const SourceBytes> files, std::string
   VERBATIM_ASSIGN_OR_RETURN(const tables::TableProposal table, proposal);
   Guess guess = {"verbatim.table",
                  {"# Check these guesses, and take out any column that gives the answer away."}};
+  guess.notes = table.notes;
   for (const tables::ColumnRemark& column : table.remarks) {
+    if (!column.used)
+      guess.notes.push_back(
+          absl::StrCat("Column ", tables::Quoted(column.column), " is ", column.remark));
     guess.lines.push_back(Printable(absl::StrCat("#   ", column.column, ": ", column.remark)));
   }
   for (const std::string_view line :
@@ -94,14 +111,14 @@ absl::StatusOr<Guess> GuessTable(std::span<const SourceBytes> files, std::string
 }
 
 absl::StatusOr<Guess> GuessImages(const std::string& folder, std::span<const std::string> names) {
-  Picture first;
+  PictureOf<uint16_t> first;
   bool one_size = true;
   bool grey = true;
   const size_t count = std::min(names.size(), kImagesLookedAt);
   for (size_t i = 0; i < count; ++i) {
     const std::string path = absl::StrCat(folder, "/", names[i * names.size() / count]);
     VERBATIM_ASSIGN_OR_RETURN(const HashedFiles file, HashFile(path, /*in_pieces=*/false));
-    const absl::StatusOr<Picture> picture = DecodePicture(file.files.front().bytes);
+    const auto picture = DecodePicture<uint16_t>(file.files.front().bytes);
     if (!picture.ok()) continue;  // The reader will say what is wrong.
     if (first.rgb.empty()) first = *picture;
     one_size &= picture->height == first.height && picture->width == first.width;
@@ -127,6 +144,7 @@ absl::StatusOr<Guess> GuessImages(const std::string& folder, std::span<const std
 absl::StatusOr<Guess> GuessFiles(const std::vector<std::string>& paths, std::string_view label) {
   std::vector<SourceBytes> files;
   for (const std::string& path : paths) {
+    VERBATIM_RETURN_IF_ERROR(CheckIsData(path));
     VERBATIM_ASSIGN_OR_RETURN(HashedFiles file, HashFile(path, /*in_pieces=*/false));
     files.push_back({path, std::move(file.files.front().bytes)});
   }

@@ -16,6 +16,7 @@ struct Guess {
   std::string reader;                   // Such as "verbatim.text".
   std::vector<std::string> lines;       // Of its config, comments included.
   std::vector<std::string> paths = {};  // Of its source, in the reader's order.
+  std::vector<std::string> notes = {};  // What is left out or read otherwise than it stands.
 };
 
 // `paths` are files of one kind, or one folder. `label` names a column or an array, or is empty.

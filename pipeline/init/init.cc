@@ -140,6 +140,7 @@ absl::StatusOr<FirstSpec> ProposeSpec(const InitRequest& request, Store& store,
           : absl::StrCat("\nvalidation { sample_size: ", kValidationSample,
                          " }  # The last one takes all.\n");
   FirstSpec first;
+  first.notes = guess.notes;
   first.text = absl::Substitute(kTemplate, SpecString(recipe.task), recipe.model, reader, files,
                                 TrainingText(recipe, dataset.size(Split::kTrain)), validation,
                                 numerics::kNewestRevision);

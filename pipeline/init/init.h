@@ -19,7 +19,8 @@ struct InitRequest {
 
 struct FirstSpec {
   std::string text;
-  std::string summary;  // One line on what the data was taken to be.
+  std::string summary;             // One line on what the data was taken to be.
+  std::vector<std::string> notes;  // As Guess::notes.
 };
 
 // The spec is commented, pins the data, and has a small model that fits it. Its data has been

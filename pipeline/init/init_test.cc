@@ -44,7 +44,7 @@ class InitTest : public testing::Test {
     Must(WriteFile(spec_path_, text));
     Experiment spec = Must(ParseSpec(text, spec_path_));
     Must(AnchorOwnFiles(spec_path_, *spec.mutable_data()));
-    EXPECT_TRUE(IsResolved(spec));
+    EXPECT_TRUE(HasAllHashes(spec.data()));
     Store store = NewStore();
     const OpenedDataset opened = Must(OpenDataset(spec, store, options_));
     JsonObject json;
@@ -70,6 +70,22 @@ TEST_F(InitTest, ATableGetsAPerceptron) {
   for (int i = 0; i < 20; ++i) table += std::to_string(i % 7) + (i < 10 ? ".5,cat\n" : ".5,dog\n");
   EXPECT_THAT(Init({{"a.csv", table}}, {"a.csv"}, "kind"),
               AllOf(HasSubstr("verbatim.mlp"), HasSubstr("2 classes"), HasSubstr("1 dog")));
+}
+
+TEST_F(InitTest, NamesEachColumnThatItLeavesOut) {
+  std::string table = "size,owner,kind\n";
+  for (int i = 0; i < 20; ++i)
+    table += std::to_string(i % 7) + (i < 10 ? ",me,cat\n" : ",me,dog\n");
+  EXPECT_THAT(Must(Propose({{"a.csv", table}}, {"a.csv"}, "kind")).notes,
+              testing::ElementsAre("Column \"owner\" is left out: it has only one value"));
+}
+
+TEST_F(InitTest, AModelOrAProgramIsNoText) {
+  const std::string text(999, 'a');
+  EXPECT_THAT(Propose({{"model.pt", text}}, {"model.pt"}, "").status(),
+              IsError(absl::StatusCode::kInvalidArgument, "is a saved model"));
+  EXPECT_THAT(Propose({{"train.py", text}}, {"train.py"}, "").status(),
+              IsError(absl::StatusCode::kInvalidArgument, "is a Python program"));
 }
 
 TEST_F(InitTest, AFolderOfImagesIgnoresStrayFiles) {

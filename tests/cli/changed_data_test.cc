@@ -14,7 +14,8 @@ class ChangedDataTest : public ProgramTest {
  protected:
   static std::string Table(int rows) {
     std::string csv = "size,kind\n";
-    for (int i = 0; i < rows; ++i) absl::StrAppend(&csv, i, i % 3 == 0 ? ",cat\n" : ",dog\n");
+    for (int i = 0; i < rows; ++i)
+      absl::StrAppend(&csv, i * 7 % 23, i % 3 == 0 ? ",cat\n" : ",dog\n");
     return csv;
   }
 
@@ -49,6 +50,7 @@ TEST_F(ChangedDataTest, AnEditedFileNeverMeetsTheOldRun) {
                absl::StrCat("size: ", Table(60).size()), absl::StrCat("size: ", Table(61).size())));
   const std::string cold = Shell("verbatim run pets.textproto --store cold", 2).err;
   EXPECT_TRUE(Has(cold, "records_sha256"));
+  EXPECT_TRUE(Has(cold, "f10ca14"));
   for (const char* command : {"run", "id", "cite --force", "export --out old.tar"}) {
     EXPECT_EQ(Shell(absl::StrCat("verbatim ", command, " pets.textproto"), 2).err, cold) << command;
   }
