@@ -90,6 +90,24 @@ bool IsMissingNumber(std::string_view cell) {
 }
 
 std::optional<float> ParseNumber(std::string_view cell, char mark) {
+  // East Asian keyboards type the full-width forms of ASCII's signs and digits.
+  if (absl::StrContains(cell, '\xEF')) {
+    const std::string narrow = absl::StrReplaceAll(cell, {{"０", "0"},
+                                                          {"１", "1"},
+                                                          {"２", "2"},
+                                                          {"３", "3"},
+                                                          {"４", "4"},
+                                                          {"５", "5"},
+                                                          {"６", "6"},
+                                                          {"７", "7"},
+                                                          {"８", "8"},
+                                                          {"９", "9"},
+                                                          {"．", "."},
+                                                          {"，", ","},
+                                                          {"－", "-"},
+                                                          {"＋", "+"}});
+    if (narrow != cell) return ParseNumber(narrow, mark);
+  }
   std::string plain = TakeDecimal(cell, mark);
   if (plain.empty() || !(cell.empty() || cell[0] == 'e' || cell[0] == 'E')) return std::nullopt;
   plain += cell;

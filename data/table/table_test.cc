@@ -87,6 +87,7 @@ TEST(TableTest, ASpreadsheetsFileGivesTheCleanRecords) {
   EXPECT_EQ(Outcome("sep=,\r" + Edited("\n", "\r")), clean);
   EXPECT_EQ(Outcome(Edited("1200.5", "\"1,200.5\"")), clean);
   EXPECT_EQ(Outcome(Edited("ü", "u\u0308")), clean);
+  EXPECT_EQ(Outcome(Edited("1200.5", "１２００．５")), clean);
   const std::string latin = Edited("ü", "\xFC");
   EXPECT_EQ(Outcome(latin, "dialect { encoding: WINDOWS_1252 }"), clean);
   std::string wide;
