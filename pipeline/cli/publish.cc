@@ -23,6 +23,7 @@
 #include "pipeline/cli/progress.h"
 #include "pipeline/cli/subject.h"
 #include "pipeline/cli/sweep_subject.h"
+#include "pipeline/fetch/prepare.h"
 #include "pipeline/report/citation.h"
 #include "pipeline/report/text.h"
 #include "pipeline/run/runner.h"
@@ -101,6 +102,20 @@ absl::Status KeepTheRunToPublish(Subject& subject) {
   }
   subject.recordings = {std::move(kept)};
   return absl::OkStatus();
+}
+
+// A recorded run may be of a reader that has been corrected since. Without the files nobody can
+// tell.
+absl::Status CheckRecordsStand(Invocation& call, const Subject& subject) {
+  if (subject.kind != Subject::Kind::kId && subject.kind != Subject::Kind::kRecordFile)
+    return absl::OkStatus();
+  VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
+  FetchOptions fetch = call.fetch();
+  fetch.offline = true;
+  Experiment today = subject.spec;
+  today.mutable_data()->clear_records_sha256();
+  if (!ResolveSpec(today, *store, fetch).ok()) return absl::OkStatus();
+  return ResolveSpec(subject.spec, *store, fetch).status();
 }
 
 bool IsCommitted(const Citation& citation) { return !citation.commit.empty() && !citation.dirty; }
@@ -251,6 +266,7 @@ absl::Status CiteCommand(Invocation& call) {
   VERBATIM_ASSIGN_OR_RETURN(Subject subject, FindOnlySubject(call));
   VERBATIM_RETURN_IF_ERROR(IsNative(subject.spec) ? KeepTheRunToPublish(subject)
                                                   : CheckOneResult(subject));
+  VERBATIM_RETURN_IF_ERROR(CheckRecordsStand(call, subject));
   std::optional<Citation> citation;
   for (const Recording& recording : subject.recordings) {
     if (!recording.run.has_result()) continue;

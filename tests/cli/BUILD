@@ -97,6 +97,7 @@ cc_test(
 cc_test(
     name = "changed_data_test",
     srcs = ["changed_data_test.cc"],
+    data = ["pin_of_corrected_reader.textproto"],
     deps = [
         ":program",
         "//base:sha256",

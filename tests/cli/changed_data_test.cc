@@ -50,7 +50,6 @@ TEST_F(ChangedDataTest, AnEditedFileNeverMeetsTheOldRun) {
                absl::StrCat("size: ", Table(60).size()), absl::StrCat("size: ", Table(61).size())));
   const std::string cold = Shell("verbatim run pets.textproto --store cold", 2).err;
   EXPECT_TRUE(Has(cold, "records_sha256"));
-  EXPECT_TRUE(Has(cold, "f10ca14"));
   for (const char* command : {"run", "id", "cite --force", "export --out old.tar"}) {
     EXPECT_EQ(Shell(absl::StrCat("verbatim ", command, " pets.textproto"), 2).err, cold) << command;
   }
@@ -66,6 +65,18 @@ TEST_F(ChangedDataTest, AnotherReadingIsAnotherRun) {
             Shell(run + "footer_rows=100 --store colder", 2).err);
 }
 
+// Commit f10ca14 wrote the pin, and took the two spellings of one letter for two categories.
+TEST_F(ChangedDataTest, AResultOfACorrectedReaderShowsButIsNeitherVerifiedNorCited) {
+  std::string csv = "name,kind\n";
+  for (int i = 0; i < 5; ++i) csv += "\u0439,a\n\u0438\u0306,b\n";
+  Write("names.csv", csv);
+  Shell("cp $TEST_SRCDIR/$TEST_WORKSPACE/tests/cli/pin_of_corrected_reader.textproto pin");
+  Shell("verbatim show pin");
+  for (const char* command : {"verbatim verify pin", "verbatim cite pin --force"}) {
+    EXPECT_TRUE(Has(Shell(command, 2).err, "f10ca14, which still reproduces the old result"));
+  }
+}
+
 TEST_F(ChangedDataTest, TheColumnsOfASpecFromInitCanBeEdited) {
   Write("pets.csv", Table(60));
   Shell("verbatim init pets.csv --label kind --spec pets.textproto");
@@ -77,7 +88,7 @@ TEST_F(ChangedDataTest, TheColumnsOfASpecFromInitCanBeEdited) {
 TEST_F(ChangedDataTest, StartFromRefusesWeightsOfOtherCategoriesOrClasses) {
   const auto run = [](const std::string& category, const std::string& label) {
     std::string csv = "fur,kind\n";
-    for (int i = 0; i < 40; ++i) csv += i % 2 == 0 ? "long,cat\n" : category + "," + label + "\n";
+    for (int i = 0; i < 20; ++i) absl::StrAppend(&csv, "long,cat\n", category, ",", label, "\n");
     Write(category + label + ".csv", csv);
     return absl::StrCat(
         "verbatim run tiny.textproto --json --set 'model={[verbatim.mlp] {hidden: 3}}' --set "
