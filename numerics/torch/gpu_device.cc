@@ -76,6 +76,7 @@ at::Tensor EmptyStrided(c10::IntArrayRef size, c10::IntArrayRef stride,
 }
 
 // LibTorch's own code makes an output without elements, and then gives it its size.
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): ATen fixes the signature.
 const at::Tensor& Resize(const at::Tensor& self, c10::IntArrayRef size,
                          std::optional<at::MemoryFormat> format) {
   if (self.sizes() == size && !format) return self;
@@ -85,6 +86,7 @@ const at::Tensor& Resize(const at::Tensor& self, c10::IntArrayRef size,
   self.unsafeGetTensorImpl()->set_sizes_and_strides(sized.sizes(), sized.strides(), 0);
   return self;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 // Then the bytes of one are those of the other.
 bool AreAlike(const at::Tensor& a, const at::Tensor& b) {

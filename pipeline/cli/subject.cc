@@ -206,16 +206,17 @@ absl::Status Identify(Invocation& call, Subject& subject) {
   const bool states_records = IsResolved(subject.spec);
   // A digest in a spec file, or after --set, may be left over from before an edit.
   const bool may_be_stale = subject.kind == Subject::Kind::kSpecFile || SetsData(subject.overrides);
-  absl::Status unconfirmed;
+  bool confirmed = true;
   if (!states_records || may_be_stale) {
     VERBATIM_ASSIGN_OR_RETURN(Store* const store, call.OpenStore());
     FetchOptions fetch = call.fetch();
     fetch.offline = fetch.offline || states_records;
     absl::StatusOr<Experiment> resolved =
         ResolveSpec(subject.spec, *store, fetch, &subject.decoded_data);
-    if (resolved.ok()) {
+    confirmed = resolved.ok();
+    if (confirmed) {
       subject.spec = *std::move(resolved);
-    } else if (!states_records || !IsMissingData(unconfirmed = resolved.status())) {
+    } else if (!states_records || !IsMissingData(resolved.status())) {
       return resolved.status();
     }
   }
@@ -230,7 +231,7 @@ absl::Status Identify(Invocation& call, Subject& subject) {
     VERBATIM_ASSIGN_OR_RETURN(subject.recordings.emplace_back(),
                               ReadTrace(pin.text, pin.path, kind));
   }
-  return unconfirmed.ok() ? absl::OkStatus() : ConfirmByRecord(call, subject);
+  return confirmed ? absl::OkStatus() : ConfirmByRecord(call, subject);
 }
 
 absl::StatusOr<Subject> FindSubject(Invocation& call, const std::string& argument,

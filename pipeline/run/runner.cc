@@ -138,7 +138,7 @@ absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
   }
   Leader leader(group, options);
   VERBATIM_RETURN_IF_ERROR(leader.Begin(outcome.run, data, std::move(start_weights)));
-  if (const absl::Status status = RunLeg(leader, key, store, options, outcome); !status.ok()) {
+  if (absl::Status status = RunLeg(leader, key, store, options, outcome); !status.ok()) {
     // Damaged data would be the cause of whatever went wrong.
     VERBATIM_RETURN_IF_ERROR(data.check());
     return status;

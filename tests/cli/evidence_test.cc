@@ -100,8 +100,8 @@ TEST_F(EvidenceTest, BundleServesAnotherMachine) {
 TEST_F(EvidenceTest, TheCitationOfARunThatStartsFromOthersHoldsOnAnEmptyStore) {
   std::string from;
   for (int parents = 0; parents < 2; ++parents) {
-    from = " --set start_from.result=" +
-           Field(Shell("verbatim run tiny.textproto --json" + from).out, "result");
+    const Finished parent = Shell(absl::StrCat("verbatim run tiny.textproto --json", from));
+    from = absl::StrCat(" --set start_from.result=", Field(parent.out, "result"));
   }
   const std::string id = Field(Shell("verbatim run tiny.textproto --json" + from).out, "id");
   const Finished cited = Shell("verbatim cite tiny.textproto --force --json" + from);

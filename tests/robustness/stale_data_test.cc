@@ -137,7 +137,7 @@ class StaleDataTest : public testing::TestWithParam<Case> {
   // A file counts by its hash, so the empty store finds it here whatever path the spec gives.
   const FetchOptions options_ = {home_, true, nullptr};
   Store warm_ = NewStore();
-  std::mt19937 random_{15};
+  std::mt19937 random_{15};  // NOLINT(bugprone-random-generator-seed): tests must repeat.
   std::string other_;
   Experiment resolved_;
   std::vector<std::string> assignments_;

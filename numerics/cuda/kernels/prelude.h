@@ -75,6 +75,7 @@ VERBATIM_INLINE void ForEach(int64_t n, Body body) {
   ForEachValue(n, [&](int64_t i) { body(WholeVector{i}); });
 }
 
+// NOLINTNEXTLINE(readability-duplicate-include): once for each type of vector.
 #include "numerics/isa/formulas.inc"
 // These use those.
 #include "numerics/isa/map.inc"
@@ -112,6 +113,7 @@ VERBATIM_INLINE float Halve(float lane, Join join) {
   return lane;
 }
 
+// NOLINTNEXTLINE(readability-duplicate-include): once for each type of vector.
 #include "numerics/isa/formulas.inc"
 // These use those.
 #include "numerics/isa/lstm.inc"

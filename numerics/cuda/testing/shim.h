@@ -29,7 +29,7 @@ uint64_t Exchange(unsigned members, uint64_t value, int distance);
 // waited for.
 using SharedAddress = int64_t;
 inline SharedAddress AddressInShared(float* shared) { return reinterpret_cast<int64_t>(shared); }
-void StartCopy(SharedAddress to, const float* from, size_t bytes);
+void StartCopy(SharedAddress address, const float* from, size_t bytes);
 template <int kBytes>
 void StartCopy(bool wanted, SharedAddress to, const float* from) {
   if (wanted) StartCopy(to, from, kBytes);
@@ -61,7 +61,7 @@ T __shfl_xor_sync(unsigned members, T value, int distance) {
 // NOLINTEND(bugprone-reserved-identifier)
 
 // Then every kernel is a function of one address.
-#define VERBATIM_BY_REFERENCE &
+#define VERBATIM_BY_REFERENCE &  // NOLINT(bugprone-macro-parentheses)
 
 }  // namespace verbatim::numerics::cuda
 
