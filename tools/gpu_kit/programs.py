@@ -84,9 +84,7 @@ def gather(programs: list[Path], prefix: Path, stage: Path) -> None:
     files = [path for path in stage.rglob("*") if path.is_file() and not path.is_symlink()]
     output_of(prefix / f"{TOOL}strip", "--strip-unneeded", *files)
     # ICU's tables would take a sixth of the kit. Other libraries load them for XML and for hosts'
-    # names, which no check meets, so an empty table serves unless a program uses ICU itself.
-    if "libicu" in output_of(prefix / f"{TOOL}readelf", "-d", *programs):
-        return
+    # names, which no check meets. Verbatim uses only NFC, whose table lies in ICU's code.
     for tables in stage.glob("lib/libicudata.so.*"):
         source = f"const char icudt{tables.suffix[1:]}_dat[64] = {{0}};"
         flags = ["-xc", "-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{tables.name}"]
