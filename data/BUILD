@@ -100,6 +100,8 @@ cc_library(
     deps = [
         ":augment",
         ":augmentation_proto",
+        ":copies",
+        ":data_proto",
         ":dataset",
         ":new_examples",
         ":splits",
@@ -171,17 +173,25 @@ cc_test(
     deps = [
         ":augment",
         ":cifar",
+        ":cifar_proto",
         ":dataset",
         ":generated_images",
+        ":generated_images_proto",
         ":generated_speech",
+        ":generated_speech_proto",
         ":idx",
+        ":idx_proto",
         ":image_folder",
+        ":image_folder_proto",
         ":movielens",
+        ":movielens_proto",
         ":new_examples",
         ":npy",
         ":numpy",
+        ":numpy_proto",
         ":picture",
         ":speech_commands",
+        ":speech_commands_proto",
         ":test_support",
         ":unpack",
         "//base:sha256",
@@ -376,6 +386,7 @@ data_reader(
     deps = [
         ":images",
         ":npy",
+        "//data/table:cell",
         "//data/table:records",
         "//data/table:table_dataset",
     ],
@@ -428,4 +439,28 @@ cc_library(
 cc_library(
     name = "simulator",
     hdrs = ["simulator.h"],
+)
+
+cc_library(
+    name = "copies",
+    srcs = ["copies.cc"],
+    hdrs = ["copies.h"],
+    deps = [
+        ":dataset",
+        ":new_examples",
+        ":splits",
+        "//base:status",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "chance",
+    srcs = ["chance.cc"],
+    hdrs = ["chance.h"],
+    deps = [
+        ":dataset",
+        ":splits",
+        "//third_party:abseil",
+    ],
 )

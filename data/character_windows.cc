@@ -27,7 +27,7 @@ class CharacterWindows final : public Dataset {
         lengths_(lengths) {}
 
   DataShape shape() const override {
-    return {.vocabulary = tokenizer_.size(), .context = context_};
+    return {.vocabulary = tokenizer_.size(), .context = context_, .windows = true};
   }
 
   int64_t size(Split split) const override {

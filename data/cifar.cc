@@ -136,7 +136,7 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
                                               uint64_t split_seed) {
   const Cifar& config = data.GetExtension(cifar);
-  ImageOptions options = ImageOptionsOf(config, split_seed);
+  ImageOptions options = ImageOptionsOf(data, config, split_seed);
   options.class_names = absl::StrSplit(config.classes() == 10 ? kNamesOf10 : kNamesOf100, ' ');
   options.classes = std::ssize(options.class_names);
   return OpenImages(records, options);

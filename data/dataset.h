@@ -51,6 +51,8 @@ struct DataShape {
   std::shared_ptr<const Simulator> simulator = nullptr;
   // What all examples have in common, as data/graph.h and data/passages.h describe it.
   Arrays shared = {};
+  // One long text, in which training example N starts at token N.
+  bool windows = false;
 };
 
 // Converts between text and a language model's tokens.
@@ -75,6 +77,13 @@ class Dataset {
   virtual Arrays TrainingBatch(std::span<const int64_t> examples, uint64_t /*seed*/,
                                int64_t /*epoch*/) const {
     return Batch(Split::kTrain, examples);
+  }
+  // Equal for copies of one example, its answer included. A dataset that scales its values by the
+  // training split gives them unscaled, so that keys compare between any two splits of the data.
+  virtual std::string ExampleKey(Split split, int64_t example) const {
+    std::string key;
+    for (const auto& [name, array] : Batch(split, {&example, 1})) key += array.bytes;
+    return key;
   }
   // The names of the labels, if the data has them.
   virtual std::vector<std::string> ClassNames() const { return {}; }
@@ -117,6 +126,9 @@ struct Reader {
   bool streams = false;
   // Whether `decode` wants the file at this path below a folder. Null if it reads no folders.
   bool (*wants_from_folder)(std::string_view path) = nullptr;
+  // What the first release's `decode` got wrong, if anything, for the message about a digest that
+  // no longer holds. It follows "it", as in "lost the low byte of 16-bit PNGs".
+  std::string_view corrected = {};
 };
 
 }  // namespace verbatim

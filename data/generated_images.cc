@@ -57,7 +57,7 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> /*f
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
                                               uint64_t split_seed) {
   const GeneratedImages& config = data.GetExtension(generated_images);
-  ImageOptions options = ImageOptionsOf(config, split_seed);
+  ImageOptions options = ImageOptionsOf(data, config, split_seed);
   options.classes = config.classes();
   options.train_labels = config.train_label();
   return OpenImages(records, options);

@@ -74,6 +74,9 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
                     "training and perhaps two each for validation and testing");
   }
   const int classes = data.GetExtension(idx).classes();
+  const bool second_tests = data.GetExtension(idx).second_pair_tests();
+  if (second_tests && files.size() != 4)
+    return BadInput("data.idx.second_pair_tests needs four files, and there are ", files.size());
   Arrays records;
   std::vector<int64_t> size;
   for (size_t i = 0; i < files.size(); i += 2) {
@@ -84,7 +87,7 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
       return BadInput(files[i].name, ": offset 8: its images have another size than those of ",
                       files[0].name);
     }
-    AddImageRecords(kSplits[i / 2], part, records);
+    AddImageRecords(second_tests && i > 0 ? Split::kTest : kSplits[i / 2], part, records);
   }
   return records;
 }
@@ -92,7 +95,7 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,
                                               uint64_t split_seed) {
   const Idx& config = data.GetExtension(idx);
-  ImageOptions options = ImageOptionsOf(config, split_seed);
+  ImageOptions options = ImageOptionsOf(data, config, split_seed);
   options.classes = config.classes();
   options.train_labels = config.train_label();
   options.fractions.train = config.train_fraction();

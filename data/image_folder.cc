@@ -228,7 +228,7 @@ absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& re
   const Array* names = FindArray(records, "classes", DType::kUint8, 1);
   if (names == nullptr) return BadInput("the records hold no classes");
   const ImageFolder& config = data.GetExtension(image_folder);
-  ImageOptions options = ImageOptionsOf(config, split_seed);
+  ImageOptions options = ImageOptionsOf(data, config, split_seed);
   options.class_names = absl::StrSplit(names->bytes, '/');
   options.classes = std::ssize(options.class_names);
   const bool deep = std::ranges::any_of(
@@ -249,8 +249,11 @@ bool Wants(std::string_view path) {
   return TopFolder(path) != path && std::ranges::count(kImageEndings, ending) > 0;
 }
 
-const bool kRegistered = Registry<Reader>::Add(
-    "verbatim.image_folder", {.decode = Decode, .open = Open, .wants_from_folder = Wants});
+const bool kRegistered = Registry<Reader>::Add("verbatim.image_folder",
+                                               {.decode = Decode,
+                                                .open = Open,
+                                                .wants_from_folder = Wants,
+                                                .corrected = "lost the low byte of 16-bit PNGs"});
 
 }  // namespace
 }  // namespace verbatim

@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "base/status.h"
 #include "data/augment.h"
+#include "data/copies.h"
 #include "data/new_examples.h"
 #include "data/standardize.h"
 #include "numerics/buffer.h"
@@ -21,6 +22,10 @@ struct Selection {
   int64_t Label(int64_t row) const {
     return part.labels.dtype == DType::kUint8 ? part.labels.values<uint8_t>()[row]
                                               : part.labels.values<uint16_t>()[row];
+  }
+  std::string Key(int64_t row) const {
+    const size_t size = part.pixels.bytes.size() / part.pixels.shape[0];
+    return absl::StrCat(part.pixels.bytes.substr(row * size, size), Label(row));
   }
 
   LabelledImages part;
@@ -57,6 +62,10 @@ class Images final : public Dataset, public ReadsNewExamples {
 
   Arrays Batch(Split split, std::span<const int64_t> examples) const override {
     return Gather(splits_.of(split), examples, [](int64_t) { return std::nullopt; });
+  }
+
+  std::string ExampleKey(Split split, int64_t example) const override {
+    return splits_.of(split).Key(splits_.of(split).rows[example]);
   }
 
   Arrays TrainingBatch(std::span<const int64_t> examples, uint64_t seed,
@@ -157,12 +166,15 @@ absl::Status Divide(const ImageOptions& options, BySplit<Selection>& splits) {
     return BadInput("the data has a test split of its own; remove test_fraction");
   }
   if (whole && options.fractions.train == 0) return BadInput("the records lack validation images");
-  const Selection pool = whole ? splits.train : splits.validation;
+  Selection pool = whole ? splits.train : splits.validation;
+  if (whole && options.distinct)
+    pool.rows = FirstOfEach(std::ssize(pool.rows), [&](int64_t row) { return pool.Key(row); });
   VERBATIM_ASSIGN_OR_RETURN(
       auto rows, DrawSplits(std::ssize(pool.rows),
                             {whole ? options.fractions.train : 0, options.fractions.test},
                             options.split_seed, whole ? "images" : "validation images"));
   for (const Split split : kSplits) {
+    for (int64_t& row : rows.of(split)) row = pool.rows[row];
     if (!rows.of(split).empty()) splits.of(split) = {pool.part, std::move(rows.of(split))};
   }
   return absl::OkStatus();

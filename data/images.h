@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "base/array.h"
 #include "data/augmentation.pb.h"
+#include "data/data.pb.h"
 #include "data/dataset.h"
 #include "data/splits.h"
 
@@ -47,6 +48,8 @@ struct ImageOptions {
   // Shares of the training part; but if there is a validation part, `test` is a share of that.
   SplitFractions fractions = {};
   uint64_t split_seed = 0;
+  // Equal images count once before validation images are drawn from them.
+  bool distinct = false;
   // Gives new files the dataset's shape and type of pixels. Null if the reader cannot.
   std::function<absl::StatusOr<NewImages>(std::span<const SourceBytes>, const Dataset&)>
       decode_new = nullptr;
@@ -54,11 +57,12 @@ struct ImageOptions {
 
 // From the fields that the configs of image readers have in common.
 template <typename Config>
-ImageOptions ImageOptionsOf(const Config& config, uint64_t split_seed) {
+ImageOptions ImageOptionsOf(const Data& data, const Config& config, uint64_t split_seed) {
   return {.standardize = config.standardize(),
           .augmentation = config.augmentation(),
           .fractions = {.test = config.test_fraction()},
-          .split_seed = split_seed};
+          .split_seed = split_seed,
+          .distinct = data.leave_out_copies()};
 }
 
 absl::StatusOr<std::unique_ptr<Dataset>> OpenImages(const Arrays& records,

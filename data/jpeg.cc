@@ -50,13 +50,16 @@ void OnError(j_common_ptr jpeg) {
   Fail(DecodingOf(jpeg), DecodingOf(jpeg).message.data());
 }
 
-// After most warnings the library would make pixels up. These are common and cost none.
+// After most warnings the library would make pixels up. These are common and cost none: cameras pad
+// their headers, and a scan by a few bytes. More left over from a scan means that it is damaged.
 void OnMessage(j_common_ptr jpeg, int level) {
+  constexpr int kMostPadding = 32;
   const int code = jpeg->err->msg_code;
-  if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR &&
-      code != JWRN_NOT_SEQUENTIAL) {
+  const bool padding =
+      code == JWRN_EXTRANEOUS_DATA &&
+      (DecodingOf(jpeg).jpeg.input_scan_number == 0 || jpeg->err->msg_parm.i[0] <= kMostPadding);
+  if (level < 0 && !padding && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL)
     OnError(jpeg);
-  }
 }
 
 void OnProgress(j_common_ptr jpeg) {

@@ -21,6 +21,8 @@ struct NewExamples {
   // What tells the user which example is which; empty if its number does.
   std::vector<std::string> names = {};
   std::vector<std::string> warnings = {};
+  // If some examples had to be left out for want of an answer: all of them, to be predicted.
+  std::unique_ptr<NewExamples> with_unlabelled = nullptr;
 };
 
 // A Dataset also derives from this if it can prepare other files as it did its own.

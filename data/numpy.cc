@@ -14,6 +14,7 @@
 #include "data/images.h"
 #include "data/npy.h"
 #include "data/numpy.pb.h"
+#include "data/table/cell.h"
 #include "data/table/records.h"
 #include "data/table/table_dataset.h"
 
@@ -92,14 +93,17 @@ absl::StatusOr<std::vector<std::vector<float>>> Columns(const NpyArray& array, b
   if (width > kMaxColumns)
     return BadInput(array.Described(), "; the limit is ", kMaxColumns, " columns");
   std::vector<std::vector<float>> columns(width);
+  std::vector<tables::Rounding> roundings(width);
   for (int64_t i = 0; i < array.size(); ++i) {
     const double value = array[i];
     if (std::isnan(value) ? !may_be_empty : std::abs(value) > kLargest) {
       return BadInput(array.Place(i), ": row ", i / width, " holds ", value, "; mend or remove it");
     }
     columns[i % width].push_back(std::isnan(value) ? std::numeric_limits<float>::quiet_NaN()
-                                                   : static_cast<float>(value));
+                                                   : roundings[i % width].ToFloat(value));
   }
+  for (int64_t i = 0; i < width; ++i)
+    VERBATIM_RETURN_IF_ERROR(roundings[i].Check(absl::StrCat(array.Place(i), ": column ", i)));
   return columns;
 }
 
@@ -193,7 +197,7 @@ absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& re
                                               uint64_t split_seed) {
   const Numpy& config = data.GetExtension(numpy);
   if (HoldsImages(records)) {
-    ImageOptions options = ImageOptionsOf(config, split_seed);
+    ImageOptions options = ImageOptionsOf(data, config, split_seed);
     options.classes = config.classes();
     options.fractions.train = config.train_fraction();
     return OpenImages(records, options);
@@ -202,7 +206,8 @@ absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& re
       tables::TableDataset table,
       tables::TableDataset::Open(records,
                                  {.fractions = {config.train_fraction(), config.test_fraction()},
-                                  .split_seed = split_seed}));
+                                  .split_seed = split_seed,
+                                  .distinct = data.leave_out_copies()}));
   return std::make_unique<tables::TableDataset>(std::move(table));
 }
 

@@ -46,6 +46,12 @@ TEST(Pictures, AJpegIsTurnedUpright) {
   EXPECT_EQ(Grey(turned), grey);
 }
 
+TEST(Pictures, AJpegMayBePaddedButNotHaveALongRestOfItsScan) {
+  const std::string file = Jpeg(16, std::vector<uint8_t>(128, 200));
+  EXPECT_TRUE(DecodePicture(std::string(file).insert(file.size() - 2, 20, '\0')).ok());
+  EXPECT_FALSE(DecodePicture(std::string(file).insert(file.size() - 2, 200, 'x')).ok());
+}
+
 TEST(Pictures, ResizingAveragesAreas) {
   const Picture picture = {1, 3, {0, 0, 0, 90, 9, 0, 30, 3, 255}};
   EXPECT_THAT(Resize(picture, 2, 2).rgb, ElementsAre(30, 3, 0, 50, 5, 170, 30, 3, 0, 50, 5, 170));

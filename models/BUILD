@@ -217,6 +217,7 @@ model_family(
         ":classifier",
         "//numerics:elementary",
         "//numerics/isa:routines",
+        "//numerics/isa:routines_api",
     ],
 )
 

@@ -70,6 +70,7 @@ data_reader(
     deps = [
         ":json_lines",
         ":tasks",
+        "//data:text_lines",
     ],
 )
 

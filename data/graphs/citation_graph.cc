@@ -55,7 +55,7 @@ class Decoder {
     }
     std::vector<float> features;
     for (const std::string_view field : std::span(fields).subspan(1, fields.size() - 2)) {
-      const std::optional<float> value = field == "0" ? 0 : tables::ParseNumber(field, '.');
+      const std::optional<double> value = field == "0" ? 0 : tables::ParseNumber(field, '.');
       if (!value) {
         return BadInput("feature ", features.size() + 1, " is ", Quoted(field),
                         ", which is no number; the file has no header, and decimals have a point");

@@ -88,7 +88,9 @@ absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& re
   return OpenSentences(records, {config.context(), config.vocabulary(), config.train_rows()});
 }
 
-const bool kRegistered = Registry<Reader>::Add("verbatim.sentences", {Decode, Open});
+const bool kRegistered = Registry<Reader>::Add(
+    "verbatim.sentences",
+    {.decode = Decode, .open = Open, .corrected = tables::kCorrectedInTables});
 
 }  // namespace
 }  // namespace verbatim

@@ -9,6 +9,7 @@ cc_library(
     hdrs = ["windows.h"],
     deps = [
         "//base:status",
+        "//data:dataset",
         "//data:splits",
         "//data:standardize",
     ],
@@ -38,6 +39,7 @@ cc_test(
     srcs = ["series_test.cc"],
     deps = [
         ":time_series",
+        ":time_series_proto",
         "//data:test_support",
         "//third_party:gtest",
     ],

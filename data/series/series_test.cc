@@ -52,6 +52,9 @@ TEST_F(Hours, ASpreadsheetsCopyReadsTheSame) {
 
 TEST_F(Hours, GapsAndTooFewRowsAreRefused) {
   EXPECT_THAT(Decode(data_, {{"a.csv", text_ + "9,,1\n"}}), HasSubstr("a.csv:10: column \"heat\""));
+  EXPECT_THAT(Decode(data_, {{"a.csv", text_ + ",,\n9,1,1\n"}}),
+              HasSubstr("a.csv:10: the row is empty"));
+  EXPECT_EQ(Decode(data_, {{"a.csv", text_ + ",,\n\n"}}), Decode(data_, {{"a.csv", text_}}));
   config_.set_validation_rows(5);
   EXPECT_THAT(TryOpen(data_, {{"a.csv", text_}}).status().message(), HasSubstr("only 8 rows"));
   config_.set_validation_rows(2);

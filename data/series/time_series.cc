@@ -31,19 +31,23 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
     columns.push_back(column);
   }
   VERBATIM_RETURN_IF_ERROR(sheet.ReadRows(columns));
+  VERBATIM_RETURN_IF_ERROR(sheet.CheckNoGaps());
   VERBATIM_ASSIGN_OR_RETURN(const std::string marks, sheet.DecimalMarks(columns));
   std::vector<float> values;
+  std::vector<tables::Rounding> roundings(columns.size());
   for (int64_t row = 0; row < sheet.rows(); ++row) {
     for (const tables::SheetColumn* column : columns) {
-      const std::optional<float> value =
+      const std::optional<double> value =
           tables::ParseNumber(column->cells[row], marks[column->file]);
       if (!value) {
         return BadInput(sheet.Place(*column, row), " has ", tables::Quoted(column->cells[row]),
                         ", but a series needs a number in every row; fill it in");
       }
-      values.push_back(*value);
+      values.push_back(roundings[values.size() % columns.size()].ToFloat(*value));
     }
   }
+  for (size_t i = 0; i < columns.size(); ++i)
+    VERBATIM_RETURN_IF_ERROR(roundings[i].Check(sheet.Place(*columns[i], 0)));
   return SeriesRecords(std::move(values), std::ssize(columns));
 }
 

@@ -15,7 +15,10 @@ namespace {
 class Windows final : public Dataset {
  public:
   Windows(const Array& values, const WindowSizes& sizes)
-      : series_(values.shape[1]), context_(sizes.context), horizon_(sizes.horizon) {
+      : unscaled_(values),
+        series_(values.shape[1]),
+        context_(sizes.context),
+        horizon_(sizes.horizon) {
     rows_.train = sizes.train_rows;
     rows_.validation = sizes.validation_rows;
     rows_.test = values.shape[0] - rows_.train - rows_.validation;
@@ -52,7 +55,14 @@ class Windows final : public Dataset {
             {"targets", Array::Of(std::move(targets), {count, horizon_})}};
   }
 
+  std::string ExampleKey(Split split, int64_t example) const override {
+    const size_t row = series_ * sizeof(float);
+    return std::string(
+        unscaled_.bytes.substr((rows_.start(split) + example) * row, (context_ + horizon_) * row));
+  }
+
  private:
+  Array unscaled_;
   int64_t series_;
   int64_t context_;
   int64_t horizon_;

@@ -28,6 +28,7 @@ cc_library(
     srcs = ["cell.cc"],
     hdrs = ["cell.h"],
     deps = [
+        "//base:status",
         "//third_party:abseil",
     ],
 )
@@ -117,6 +118,7 @@ cc_library(
         ":cell",
         ":encoding",
         "//base:status",
+        "//data:copies",
         "//data:dataset",
         "//data:splits",
         "//numerics:random",
@@ -144,6 +146,7 @@ verbatim_component(
     deps = [
         ":cell",
         ":decode",
+        ":sheet",
         ":table_dataset",
         ":table_proto",
         "//base:registry",

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "base/status.h"
 
 namespace verbatim::tables {
 namespace {
@@ -89,7 +90,7 @@ bool IsMissingNumber(std::string_view cell) {
       kWords, [&](std::string_view word) { return absl::EqualsIgnoreCase(cell, word); });
 }
 
-std::optional<float> ParseNumber(std::string_view cell, char mark) {
+std::optional<double> ParseNumber(std::string_view cell, char mark) {
   // East Asian keyboards type the full-width forms of ASCII's signs and digits.
   if (absl::StrContains(cell, '\xEF')) {
     const std::string narrow = absl::StrReplaceAll(cell, {{"０", "0"},
@@ -117,7 +118,24 @@ std::optional<float> ParseNumber(std::string_view cell, char mark) {
       std::abs(value) > std::numeric_limits<float>::max()) {
     return std::nullopt;
   }
-  return static_cast<float>(value) + 0.0F;  // -0 becomes 0.
+  // -0 becomes 0, and so does what would round to it.
+  return static_cast<float>(value) == 0 ? 0 : value;
+}
+
+float Rounding::ToFloat(double number) {
+  const auto rounded = static_cast<float>(number);
+  least_ = std::min(least_, number);
+  most_ = std::max(most_, number);
+  largest_error_ = std::max(largest_error_, std::abs(rounded - number));
+  return rounded;
+}
+
+absl::Status Rounding::Check(std::string_view place) const {
+  // A range of 2^-40 of the numbers' size is the noise of a constant that was computed in float64.
+  const double range = most_ - least_;
+  if (range <= std::abs(most_) * 0x1p-40 || largest_error_ < range / 64) return absl::OkStatus();
+  return BadInput(place, " has numbers that differ by only ", range, " around ", most_,
+                  ", too little for float32 to tell them apart; subtract a constant from them");
 }
 
 std::string CategoryText(std::string_view cell, char mark) {

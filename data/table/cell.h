@@ -2,9 +2,12 @@
 #ifndef VERBATIM_DATA_TABLE_CELL_H_
 #define VERBATIM_DATA_TABLE_CELL_H_
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "absl/status/status.h"
 
 namespace verbatim::tables {
 
@@ -23,7 +26,21 @@ bool IsMissingNumber(std::string_view cell);
 
 // The number with the decimal mark `mark`, and perhaps with its thousands set apart. Absent if the
 // cell is something else or beyond a float's range.
-std::optional<float> ParseNumber(std::string_view cell, char mark);
+std::optional<double> ParseNumber(std::string_view cell, char mark);
+
+// Rounds a column's numbers to float32, whose seven digits cannot tell apart large numbers that lie
+// close together, such as the times of one hour.
+class Rounding {
+ public:
+  float ToFloat(double number);
+  // InvalidArgument, beginning with `place`, if rounding has blurred the column.
+  absl::Status Check(std::string_view place) const;
+
+ private:
+  double least_ = std::numeric_limits<double>::infinity();
+  double most_ = -std::numeric_limits<double>::infinity();
+  double largest_error_ = 0;
+};
 
 // One spelling for those that a spreadsheet gives a category: "1.5" for "1,50", "true" for "TRUE".
 std::string CategoryText(std::string_view cell, char mark);

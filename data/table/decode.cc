@@ -80,17 +80,20 @@ class Decoder {
 
   absl::StatusOr<std::vector<float>> Numbers(const SheetColumn& column) const {
     std::vector<float> numbers;
+    Rounding rounding;
     for (const int64_t row : rows_) {
       const std::string_view cell = column.cells[row];
-      const std::optional<float> number = ParseNumber(cell, marks_[column.file]);
+      const std::optional<double> number = ParseNumber(cell, marks_[column.file]);
       if (!number && !IsMissingNumber(cell)) {
         return BadInput(sheet_.Place(column, row), " has ", Quoted(cell),
                         ", which is no plain number; mend it, list the column under categories, or "
                         "if it means an empty cell set dialect { empty: ",
                         Quoted(cell), " }");
       }
-      numbers.push_back(number.value_or(std::numeric_limits<float>::quiet_NaN()));
+      numbers.push_back(number ? rounding.ToFloat(*number)
+                               : std::numeric_limits<float>::quiet_NaN());
     }
+    VERBATIM_RETURN_IF_ERROR(rounding.Check(sheet_.Place(column, rows_.front())));
     return numbers;
   }
 
@@ -174,7 +177,8 @@ bool IsEmpty(const SheetColumn* column) {
 }  // namespace
 
 absl::StatusOr<DecodedTable> DecodeTable(const CsvTable& config, std::span<const SourceBytes> files,
-                                         Answers answers) {
+                                         Answers answers,
+                                         std::span<const std::vector<std::string>> known) {
   VERBATIM_RETURN_IF_ERROR(CheckConfig(config));
   std::vector<std::string> names(config.categories().begin(), config.categories().end());
   names.insert(names.end(), config.numbers().begin(), config.numbers().end());
@@ -185,8 +189,9 @@ absl::StatusOr<DecodedTable> DecodeTable(const CsvTable& config, std::span<const
 
   VERBATIM_ASSIGN_OR_RETURN(Sheet sheet, Sheet::Open(files, config.dialect(), names));
   const auto in_sheet = [&](const std::string& name) { return sheet.Has(name); };
-  if (answers == Answers::kOptional &&
-      std::ranges::none_of(std::span(names).subspan(inputs), in_sheet)) {
+  if (answers == Answers::kIgnored ||
+      (answers == Answers::kOptional &&
+       std::ranges::none_of(std::span(names).subspan(inputs), in_sheet))) {
     names.resize(inputs);
   }
   VERBATIM_ASSIGN_OR_RETURN(const Columns columns, FindAll(sheet, names));
@@ -214,8 +219,11 @@ absl::StatusOr<DecodedTable> DecodeTable(const CsvTable& config, std::span<const
   for (const SheetColumn* column : numbers) {
     VERBATIM_ASSIGN_OR_RETURN(table.numbers.emplace_back(), decoder.Numbers(*column));
   }
-  for (const SheetColumn* column : categories) {
-    VERBATIM_ASSIGN_OR_RETURN(table.categories.emplace_back(), decoder.Categories(*column));
+  for (size_t i = 0; i < categories.size(); ++i) {
+    VERBATIM_ASSIGN_OR_RETURN(
+        table.categories.emplace_back(),
+        decoder.Categories(*categories[i],
+                           known.empty() ? std::span<const std::string>() : known[i]));
   }
   table.rows = std::ssize(decoder.rows());
   return DecodedTable{std::move(table), decoder.rows(), sheet.rows() - std::ssize(decoder.rows())};

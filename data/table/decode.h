@@ -25,10 +25,13 @@ enum class Answers : uint8_t {
   kRequired,
   // The label's or targets' columns may be absent, or wholly empty.
   kOptional,
+  kIgnored,
 };
 
+// `known` has, for each column of categories, the values that a model was trained on.
 absl::StatusOr<DecodedTable> DecodeTable(const CsvTable& config, std::span<const SourceBytes> files,
-                                         Answers answers);
+                                         Answers answers,
+                                         std::span<const std::vector<std::string>> known = {});
 
 }  // namespace verbatim::tables
 

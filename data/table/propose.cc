@@ -32,28 +32,37 @@ struct Profile {
   int64_t first_text = 0;  // A row.
   bool whole = true;
   bool counts_up = true;  // Each number is the last one plus 1.
-  bool mixed_spellings = false;
+  // Two spellings of one value, if there are any: the pair that is likeliest to be two values.
+  std::pair<std::string_view, std::string_view> spellings;
   bool leading_zeros = false;
-  float least = 0;
-  float most = 0;
+  double least = 0;
+  double most = 0;
 };
+
+// Such as "a" and "A", or "3.1" and "3.10", but not "Yes" and "yes", or "1" and "1.0".
+bool MayBeTwoValues(std::string_view spelling, char mark) {
+  if (ParseNumber(spelling, mark)) return absl::StrContains(CategoryText(spelling, mark), '.');
+  return spelling.size() <= 2 && !absl::EqualsIgnoreCase(spelling, "no");
+}
 
 Profile ProfileOf(const SheetColumn& column, char mark) {
   Profile profile;
   std::unordered_set<std::string_view> spellings;
-  std::unordered_set<std::string> values;
+  std::unordered_map<std::string, std::string_view> values;
   for (int64_t row = 0; row < std::ssize(column.cells); ++row) {
     const std::string_view cell = column.cells[row];
     if (!cell.empty() && spellings.insert(cell).second) {
-      const bool added = values.insert(absl::AsciiStrToLower(CategoryText(cell, mark))).second;
-      profile.mixed_spellings |= !added;
+      const auto [first, added] =
+          values.emplace(absl::AsciiStrToLower(CategoryText(cell, mark)), cell);
+      if (!added && (profile.spellings.first.empty() || MayBeTwoValues(cell, mark)))
+        profile.spellings = {first->second, cell};
       profile.distinct += added && !IsMissingNumber(cell) ? 1 : 0;
     }
     if (IsMissingNumber(cell)) {
       ++profile.empty;
       continue;
     }
-    const std::optional<float> number = ParseNumber(cell, mark);
+    const std::optional<double> number = ParseNumber(cell, mark);
     if (!number) {
       if (profile.texts++ == 0) profile.first_text = row;
       continue;
@@ -68,11 +77,12 @@ Profile ProfileOf(const SheetColumn& column, char mark) {
   return profile;
 }
 
+bool IsNumber(std::string_view cell) { return ParseNumber(cell, '.') || ParseNumber(cell, ','); }
+
 bool MostlyNumbers(const SheetColumn& column) {
   int64_t balance = 0;
   for (const std::string_view cell : column.cells) {
-    if (!IsMissingNumber(cell))
-      balance += ParseNumber(cell, '.') || ParseNumber(cell, ',') ? 1 : -9;
+    if (!IsMissingNumber(cell)) balance += IsNumber(cell) ? 1 : -9;
   }
   return balance > 0;
 }
@@ -116,11 +126,12 @@ std::string EmptyNote(const Profile& profile) {
   return profile.empty > 0 ? absl::StrCat(", ", profile.empty, " empty") : "";
 }
 
-ColumnRemark ProposeAnswer(const SheetColumn& column, const Profile& profile, CsvTable& config) {
+ColumnRemark ProposeAnswer(const SheetColumn& column, const Profile& profile, char mark,
+                           CsvTable& config) {
   const bool target =
       profile.numeric() && (!profile.whole || profile.distinct > kMostNumberedClasses);
-  const bool gaps =
-      target ? profile.empty > 0 : std::ranges::any_of(column.cells, &std::string_view::empty);
+  const bool gaps = profile.numeric() ? profile.empty > 0
+                                      : std::ranges::any_of(column.cells, &std::string_view::empty);
   if (gaps) config.set_skip_other_rows(true);
   const std::string_view note = gaps ? "; rows where it is empty are left out" : "";
   if (target) {
@@ -128,6 +139,13 @@ ColumnRemark ProposeAnswer(const SheetColumn& column, const Profile& profile, Cs
     return {column.name, true, absl::StrCat("target: ", Range(profile), note)};
   }
   config.set_label(column.name);
+  if (profile.numeric() && gaps) {  // Else "NA" would be a class.
+    std::set<std::string> classes;
+    for (const std::string_view cell : column.cells) {
+      if (!IsMissingNumber(cell)) classes.insert(CategoryText(cell, mark));
+    }
+    config.mutable_classes()->Add(classes.begin(), classes.end());
+  }
   return {column.name, true, absl::StrCat("label: ", profile.distinct, " classes", note)};
 }
 
@@ -173,8 +191,6 @@ std::vector<SheetColumn*> AllColumns(Sheet& sheet) {
   return columns;
 }
 
-bool IsNumber(std::string_view cell) { return ParseNumber(cell, '.') || ParseNumber(cell, ','); }
-
 // The number of columns if the first row is like those below it, and else 0.
 size_t WidthWithoutHeader(std::span<const SourceBytes> files, const TableDialect& dialect) {
   if (files.size() != 1 || !dialect.column_names().empty()) return 0;
@@ -191,7 +207,7 @@ size_t WidthWithoutHeader(std::span<const SourceBytes> files, const TableDialect
     }
     if (IsNumber(column.name) || std::ranges::find(column.cells, column.name) != column.cells.end())
       ++alike;
-    const std::optional<float> before = ParseNumber(i == 0 ? "" : columns[i - 1].name, '.');
+    const std::optional<double> before = ParseNumber(i == 0 ? "" : columns[i - 1].name, '.');
     if (before && ParseNumber(column.name, '.') == *before + 1) ++counting;
   }
   return 2 * alike > columns.size() && 2 * counting < columns.size() ? columns.size() : 0;
@@ -215,7 +231,11 @@ std::vector<std::string> TakeOddCellsAsEmpty(const Sheet& sheet,
     }
     // It would hold for every column, and so drop the rows of a class of that name.
     const auto is_odd = [&](std::string_view cell) { return odd.contains(cell); };
-    if (odd.size() > kMostOddTexts ||
+    // An answer such as ">950" is no gap, and leaving its row out would hide the hardest cases.
+    const auto has_digit = [](std::string_view cell) {
+      return std::ranges::any_of(cell, absl::ascii_isdigit);
+    };
+    if (odd.size() > kMostOddTexts || (column == &answer && std::ranges::any_of(odd, has_digit)) ||
         (!answer_is_number && std::ranges::any_of(answer.cells, is_odd))) {
       continue;
     }
@@ -232,7 +252,9 @@ std::vector<std::string> TakeOddCellsAsEmpty(const Sheet& sheet,
 
 // `notes` are of what `dialect` already settles.
 absl::StatusOr<TableProposal> Propose(std::span<const SourceBytes> files, std::string_view label,
-                                      TableDialect dialect, std::vector<std::string> notes) {
+                                      TableDialect dialect,
+                                      std::optional<CsvTable::Spellings> spellings,
+                                      std::vector<std::string> notes) {
   VERBATIM_ASSIGN_OR_RETURN(Sheet sheet,
                             Sheet::Open(files, dialect, std::vector{std::string(label)}));
   VERBATIM_ASSIGN_OR_RETURN(const SheetColumn* const answer, sheet.Find(label));
@@ -243,7 +265,7 @@ absl::StatusOr<TableProposal> Propose(std::span<const SourceBytes> files, std::s
   VERBATIM_ASSIGN_OR_RETURN(const std::string marks, sheet.DecimalMarks(numbers));
   if (const auto odd = TakeOddCellsAsEmpty(sheet, numbers, *answer, marks, dialect); !odd.empty()) {
     notes.insert(notes.end(), odd.begin(), odd.end());
-    return Propose(files, label, std::move(dialect), std::move(notes));
+    return Propose(files, label, std::move(dialect), spellings, std::move(notes));
   }
 
   TableProposal proposal;
@@ -259,10 +281,12 @@ absl::StatusOr<TableProposal> Propose(std::span<const SourceBytes> files, std::s
       const std::string fault = absl::StrCat(
           sheet.Place(*column, profile.first_text), " has ", cell,
           " among numbers; if that means an empty cell, set dialect { empty: ", cell, " }");
-      if (column == answer) return BadInput(fault);
+      if (column == answer)
+        return BadInput(sheet.Place(*column, profile.first_text), " has ", cell,
+                        " among the numbers to predict; write a number there, or leave it empty");
       remark.remark = "left out: " + fault;
     } else if (column == answer) {
-      remark = ProposeAnswer(*column, profile, config);
+      remark = ProposeAnswer(*column, profile, marks[column->file], config);
     } else if (!sheet.Find(column->name).ok()) {
       remark.remark = "left out: it has no name of its own";
     } else if (CopiesAnswer(*column, *answer)) {
@@ -272,10 +296,16 @@ absl::StatusOr<TableProposal> Propose(std::span<const SourceBytes> files, std::s
       remark = ProposeInput(*column, profile, config);
     }
     const bool coded = column == answer ? config.has_label() : !profile.numeric();
-    if (remark.used && coded && profile.mixed_spellings) {
-      config.set_spellings(CsvTable::MERGED);
-      remark.remark += "; spellings that differ in letter case or last zeros count as one";
+    const auto& [one, other] = profile.spellings;
+    if (!remark.used || !coded || one.empty()) continue;
+    const std::string pair =
+        absl::StrCat("Column ", Quoted(column->name), " has ", Quoted(one), " and ", Quoted(other));
+    if (!spellings && MayBeTwoValues(other, marks[column->file])) {
+      return BadInput(files[column->file].name, ": ", pair,
+                      "; give --spellings merged if they are one value, or distinct if two");
     }
+    config.set_spellings(spellings.value_or(CsvTable::MERGED));
+    if (!spellings) notes.push_back(pair + ", which count as one value");
   }
   if (config.numbers().empty() && config.categories().empty()) {
     const auto first = std::ranges::find(proposal.remarks, false, &ColumnRemark::used);
@@ -304,16 +334,17 @@ absl::StatusOr<TableProposal> Propose(std::span<const SourceBytes> files, std::s
 }  // namespace
 
 absl::StatusOr<TableProposal> ProposeTable(std::span<const SourceBytes> files,
-                                           std::string_view label, const TableDialect& dialect) {
+                                           std::string_view label, const TableDialect& dialect,
+                                           std::optional<CsvTable::Spellings> spellings) {
   const size_t width = WidthWithoutHeader(files, dialect);
-  if (width == 0) return Propose(files, label, dialect, {});
+  if (width == 0) return Propose(files, label, dialect, spellings, {});
   TableDialect numbered = dialect;
   for (size_t i = 1; i <= width; ++i) numbered.add_column_names(absl::StrCat(i));
   const std::string note =
       absl::StrCat(files[0].name, " has no header, so its columns are named 1 to ", width);
   if (std::ranges::find(numbered.column_names(), label) == numbered.column_names().end())
     return BadInput(note, "; name one of those, as in --label ", width);
-  return Propose(files, label, std::move(numbered), {note});
+  return Propose(files, label, std::move(numbered), spellings, {note});
 }
 
 }  // namespace verbatim::tables

@@ -3,6 +3,7 @@
 #define VERBATIM_DATA_TABLE_PROPOSE_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,10 +32,11 @@ struct TableProposal {
 // A label column with fractions or more than 20 different numbers becomes the target of a
 // regression. Columns that are constant, identify rows, hold free text or copy the label are left
 // out. The columns of a file without a header are named by number. The config has been tried on the
-// files. Without a `label`, the error lists the columns.
+// files. Without a `label`, the error lists the columns. Without `spellings`, those of one word are
+// merged, and a pair that may well be two values, such as "a" and "A", is an error.
 absl::StatusOr<TableProposal> ProposeTable(std::span<const SourceBytes> files,
-                                           std::string_view label,
-                                           const TableDialect& dialect = {});
+                                           std::string_view label, const TableDialect& dialect = {},
+                                           std::optional<CsvTable::Spellings> spellings = {});
 
 }  // namespace verbatim::tables
 

@@ -1,6 +1,8 @@
 #include "data/table/records.h"
 
 #include <algorithm>
+#include <bit>
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -67,6 +69,22 @@ Arrays TableRecords::ToArrays() && {
   }
   if (targets.empty()) PutCoded("label", std::move(label), arrays);
   return arrays;
+}
+
+std::string TableRecords::Key(int64_t row) const {
+  std::vector<uint64_t> words;
+  const auto add_number = [&](const std::vector<float>& column) {
+    words.push_back(std::bit_cast<uint32_t>(column[row]));
+  };
+  // By its text, since another table numbers its values otherwise.
+  const auto add_coded = [&](const CodedColumn& column) {
+    words.push_back(std::hash<std::string>()(column.values[column.codes[row]]));
+  };
+  std::ranges::for_each(numbers, add_number);
+  std::ranges::for_each(categories, add_coded);
+  std::ranges::for_each(targets, add_number);
+  if (!label.codes.empty()) add_coded(label);
+  return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint64_t)};
 }
 
 absl::StatusOr<TableRecords> TableRecords::FromArrays(const Arrays& arrays) {

@@ -21,6 +21,8 @@ struct TableRecords {
   // Checks all that could make a batch go wrong.
   static absl::StatusOr<TableRecords> FromArrays(const Arrays& arrays);
   Arrays ToArrays() &&;
+  // As Dataset::ExampleKey, with eight bytes for each column.
+  std::string Key(int64_t row) const;
 
   int64_t rows = 0;
   std::vector<std::vector<float>> numbers;  // NaN in an empty cell.

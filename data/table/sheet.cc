@@ -93,10 +93,17 @@ absl::StatusOr<bool> Sheet::NextRows(std::vector<CsvRow>& rows) {
         VERBATIM_RETURN_IF_ERROR(files_[file]->Next(row));
       } while (row.cells.size() == 1 && row.blank() && files_[file]->header().cells.size() > 1);
     }
-    if (!std::ranges::all_of(rows, &CsvRow::blank)) return true;
+    if (!std::ranges::all_of(rows, &CsvRow::blank)) return begun_ = true;
     if (std::ranges::all_of(rows, [](const CsvRow& row) { return row.cells.empty(); }))
       return false;
+    if (begun_ && first_gap_ == 0) first_gap_ = rows[0].line;
   }
+}
+
+absl::Status Sheet::CheckNoGaps() const {
+  if (first_gap_ == 0 || first_gap_ > lines_[0].back()) return absl::OkStatus();
+  return BadInput(files_[0]->name(), ":", first_gap_,
+                  ": the row is empty; fill it in, or remove it if nothing is missing there");
 }
 
 absl::Status Sheet::CheckRows(std::span<const CsvRow> rows) const {
@@ -167,8 +174,8 @@ absl::StatusOr<char> Sheet::DecimalMark(size_t file, std::span<SheetColumn* cons
     for (int64_t row = 0; column->file == file && row < rows(); ++row) {
       const std::string_view cell = column->cells[row];
       if (cell.find_first_of(".,") == std::string_view::npos) continue;
-      const std::optional<float> by_point = ParseNumber(cell, '.');
-      const std::optional<float> by_comma = ParseNumber(cell, ',');
+      const std::optional<double> by_point = ParseNumber(cell, '.');
+      const std::optional<double> by_comma = ParseNumber(cell, ',');
       if (by_point == by_comma) continue;
       // Whoever writes commas between cells writes a point in numbers.
       const bool plain = files_[file]->delimiter() == ',' && cell.find(',') == cell.npos;

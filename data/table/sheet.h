@@ -17,6 +17,10 @@
 
 namespace verbatim::tables {
 
+// For Reader::corrected.
+inline constexpr std::string_view kCorrectedInTables =
+    "told composed from decomposed spellings beyond Latin accents";
+
 inline constexpr int64_t kMostCells = 100'000'000;
 
 struct SheetColumn {
@@ -45,6 +49,10 @@ class Sheet {
   // The line of the first file's header.
   int64_t header_line() const { return files_[0]->header().line; }
 
+  // InvalidArgument if a row of empty cells lay between two that were read. Where the order of the
+  // rows matters, leaving it out would move all that follow.
+  absl::Status CheckNoGaps() const;
+
   // The decimal mark of each file, judged by the columns that hold numbers.
   absl::StatusOr<std::string> DecimalMarks(std::span<SheetColumn* const> numbers) const;
 
@@ -63,6 +71,8 @@ class Sheet {
   std::vector<SheetColumn> columns_;
   std::multimap<std::string, size_t> columns_by_key_;
   std::vector<std::vector<int64_t>> lines_;  // Of each file and row.
+  int64_t first_gap_ = 0;  // The line of such a row after the first that has cells.
+  bool begun_ = false;
 };
 
 }  // namespace verbatim::tables

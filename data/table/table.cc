@@ -6,12 +6,15 @@
 #include <utility>
 #include <vector>
 
+#include <ranges>
 #include "absl/strings/str_cat.h"
+
 #include "base/registry.h"
 #include "base/status.h"
 #include "data/new_examples.h"
 #include "data/table/cell.h"
 #include "data/table/decode.h"
+#include "data/table/sheet.h"
 #include "data/table/table.pb.h"
 #include "data/table/table_dataset.h"
 
@@ -47,25 +50,36 @@ class FileTable final : public TableDataset, public ReadsNewExamples {
   }
 
   absl::StatusOr<NewExamples> ReadNew(std::span<const SourceBytes> files) const override {
-    CsvTable config = config_;
-    config.clear_classes();
-    for (const std::string& name : ClassNames()) config.add_classes(name);
-    VERBATIM_ASSIGN_OR_RETURN(const DecodedTable decoded,
-                              DecodeTable(config, files, Answers::kOptional));
-    const TableRecords& table = decoded.records;
-    auto dataset = std::make_unique<TableDataset>(WithRows(table));
-    std::vector<std::string> warnings = UnseenCategories(table, dataset->rows(Split::kValidation));
-    if (decoded.skipped_rows > 0) {
-      warnings.push_back(
-          absl::StrCat("skip_other_rows leaves out ", decoded.skipped_rows, " rows"));
-    }
-    return NewExamples{.dataset = std::move(dataset),
-                       .labelled = !table.label.codes.empty() || !table.targets.empty(),
-                       .names = RowNumbers(decoded.kept_rows),
-                       .warnings = std::move(warnings)};
+    return Read(files, Answers::kOptional);
   }
 
  private:
+  absl::StatusOr<NewExamples> Read(std::span<const SourceBytes> files, Answers answers) const {
+    CsvTable config = config_;
+    config.clear_classes();
+    for (const std::string& name : ClassNames()) config.add_classes(name);
+    std::vector<std::vector<std::string>> known;
+    for (const auto& codes : encoding().categories()) {
+      const auto values = std::views::keys(codes);
+      known.emplace_back(values.begin(), values.end());
+    }
+    VERBATIM_ASSIGN_OR_RETURN(const DecodedTable decoded,
+                              DecodeTable(config, files, answers, known));
+    const TableRecords& table = decoded.records;
+    auto dataset = std::make_unique<TableDataset>(WithRows(table));
+    NewExamples examples = {.dataset = nullptr,
+                            .labelled = !table.label.codes.empty() || !table.targets.empty(),
+                            .names = RowNumbers(decoded.kept_rows),
+                            .warnings = UnseenCategories(table, dataset->rows(Split::kValidation))};
+    examples.dataset = std::move(dataset);
+    if (decoded.skipped_rows == 0) return examples;
+    examples.warnings.push_back(absl::StrCat(
+        decoded.skipped_rows, " rows have no answer that the model knows, and are not scored"));
+    VERBATIM_ASSIGN_OR_RETURN(NewExamples all, Read(files, Answers::kIgnored));
+    examples.with_unlabelled = std::make_unique<NewExamples>(std::move(all));
+    return examples;
+  }
+
   std::vector<std::string> UnseenCategories(const TableRecords& table,
                                             const EncodedRows& encoded) const {
     std::vector<std::string> warnings;
@@ -106,11 +120,13 @@ absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& re
   }
   const SplitFractions fractions = {config.train_fraction(), config.test_fraction()};
   VERBATIM_ASSIGN_OR_RETURN(TableDataset dataset,
-                            TableDataset::Open(records, {config.one_hot(), fractions, split_seed}));
+                            TableDataset::Open(records, {config.one_hot(), fractions, split_seed,
+                                                         data.leave_out_copies()}));
   return std::make_unique<FileTable>(std::move(dataset), config);
 }
 
-const bool kRegistered = Registry<Reader>::Add("verbatim.table", {Decode, Open});
+const bool kRegistered = Registry<Reader>::Add(
+    "verbatim.table", {.decode = Decode, .open = Open, .corrected = kCorrectedInTables});
 
 }  // namespace
 }  // namespace verbatim::tables

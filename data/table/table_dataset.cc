@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/status.h"
+#include "data/copies.h"
 #include "data/table/cell.h"
 #include "numerics/random.h"
 
@@ -25,24 +26,28 @@ absl::Status CheckClasses(const CodedColumn& label) {
 
 absl::StatusOr<TableDataset> TableDataset::Open(const Arrays& records,
                                                 const TableOptions& options) {
-  VERBATIM_ASSIGN_OR_RETURN(const TableRecords table, TableRecords::FromArrays(records));
+  VERBATIM_ASSIGN_OR_RETURN(TableRecords table, TableRecords::FromArrays(records));
   VERBATIM_RETURN_IF_ERROR(CheckClasses(table.label));
-  VERBATIM_ASSIGN_OR_RETURN(const SplitSizes sizes,
-                            CutSplits(table.rows, options.fractions, "rows"));
+  std::vector<int64_t> rows(table.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  if (options.distinct) rows = FirstOfEach(table.rows, [&](int64_t row) { return table.Key(row); });
+  const int64_t count = std::ssize(rows);
+  VERBATIM_ASSIGN_OR_RETURN(const SplitSizes sizes, CutSplits(count, options.fractions, "rows"));
   const numerics::Permutation permutation(
-      table.rows, {.seed = options.split_seed, .purpose = numerics::Purpose::kSplit});
-  std::vector<int64_t> shuffled(table.rows);
-  for (int64_t i = 0; i < table.rows; ++i) shuffled[i] = permutation[i];
+      count, {.seed = options.split_seed, .purpose = numerics::Purpose::kSplit});
+  std::vector<int64_t> shuffled(count);
+  for (int64_t i = 0; i < count; ++i) shuffled[i] = rows[permutation[i]];
   const std::span<const int64_t> order = shuffled;
 
-  TableDataset dataset(TableEncoding(table, order.first(sizes.train), options.one_hot));
+  TableEncoding encoding(table, order.first(sizes.train), options.one_hot);
+  TableDataset dataset(std::move(table), std::move(encoding));
   if (dataset.shape().numbers > kMostOneHotNumbers) {
     return BadInput("the one-hot categories make ", dataset.shape().numbers,
                     " numbers, and the limit is ", kMostOneHotNumbers,
                     "; leave out columns that identify rows, or set one_hot: false");
   }
   for (const Split split : kSplits) {
-    dataset.Fill(split, table, order.subspan(sizes.start(split), sizes.of(split)));
+    dataset.Fill(split, order.subspan(sizes.start(split), sizes.of(split)));
   }
   return dataset;
 }
@@ -50,13 +55,13 @@ absl::StatusOr<TableDataset> TableDataset::Open(const Arrays& records,
 TableDataset TableDataset::WithRows(const TableRecords& table) const {
   std::vector<int64_t> all(table.rows);
   std::iota(all.begin(), all.end(), 0);
-  TableDataset dataset(encoding_);
-  dataset.Fill(Split::kValidation, table, all);
+  TableDataset dataset(table, encoding_);
+  dataset.Fill(Split::kValidation, all);
   return dataset;
 }
 
-void TableDataset::Fill(Split split, const TableRecords& table, std::span<const int64_t> records) {
-  splits_.of(split) = encoding_.Encode(table, records);
+void TableDataset::Fill(Split split, std::span<const int64_t> records) {
+  splits_.of(split) = encoding_.Encode(*table_, records);
   records_.of(split).assign(records.begin(), records.end());
 }
 

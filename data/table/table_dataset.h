@@ -22,6 +22,7 @@ struct TableOptions {
   bool one_hot = true;
   SplitFractions fractions;
   uint64_t split_seed = 0;
+  bool distinct = false;  // Equal rows count once.
 };
 
 class TableDataset : public Dataset {
@@ -37,6 +38,9 @@ class TableDataset : public Dataset {
   Arrays Batch(Split split, std::span<const int64_t> examples) const override {
     return encoding_.Batch(rows(split), examples);
   }
+  std::string ExampleKey(Split split, int64_t example) const override {
+    return table_->Key(records(split)[example]);
+  }
   std::vector<std::string> ClassNames() const override { return encoding_.classes(); }
 
   const TableEncoding& encoding() const { return encoding_; }
@@ -45,9 +49,11 @@ class TableDataset : public Dataset {
   const std::vector<int64_t>& records(Split split) const { return records_.of(split); }
 
  private:
-  explicit TableDataset(TableEncoding encoding) : encoding_(std::move(encoding)) {}
-  void Fill(Split split, const TableRecords& table, std::span<const int64_t> records);
+  TableDataset(TableRecords table, TableEncoding encoding)
+      : table_(std::make_shared<TableRecords>(std::move(table))), encoding_(std::move(encoding)) {}
+  void Fill(Split split, std::span<const int64_t> records);
 
+  std::shared_ptr<const TableRecords> table_;
   TableEncoding encoding_;
   BySplit<EncodedRows> splits_;
   BySplit<std::vector<int64_t>> records_;

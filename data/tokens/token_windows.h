@@ -17,7 +17,9 @@ class TokenWindows : public Dataset {
  public:
   // Both are uint16 below the vocabulary. A split that is too short for an example is empty.
   TokenWindows(const DataShape& shape, Array train, Array validation)
-      : shape_(shape), train_(std::move(train)), validation_(std::move(validation)) {}
+      : shape_(shape), train_(std::move(train)), validation_(std::move(validation)) {
+    shape_.windows = true;
+  }
 
   DataShape shape() const override { return shape_; }
   int64_t size(Split split) const override;

@@ -87,6 +87,7 @@ std::string SumsText(const Files& digests) {
 std::string RunText(RunInfo run) {
   run.clear_spec();
   run.clear_curve();
+  run.clear_copies();
   run.mutable_timing()->clear_each_step_ms();
   run.mutable_timing()->clear_epoch_seconds();
   constexpr int kMaxLegs = 1000;

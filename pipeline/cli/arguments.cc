@@ -74,6 +74,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"set", "FIELD=VALUE", "change the spec, and so the id; repeatable"},
     {"shares", "A,B", "train on a process for each, with shards in this proportion; same bits"},
     {"spec", "", "print only the spec, with every default"},
+    {"spellings", "KIND", "whether a table's \"a\" and \"A\" are merged or distinct"},
     {"split", "SPLIT", "validation (default), test or train"},
     {"steps", "N", "check only the first N steps"},
     {"stop_after", "STEPS", "checkpoint and stop once so many steps are done"},

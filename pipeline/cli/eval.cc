@@ -109,8 +109,10 @@ absl::Status EvalCommand(Invocation& call) {
 
   VERBATIM_ASSIGN_OR_RETURN(Learner learner, LoadModel(call, subject, *recording, *data.dataset));
   if (flags.Has("out")) {
-    VERBATIM_ASSIGN_OR_RETURN(const std::string csv,
-                              PredictionsCsv(subject.spec, examples, learner));
+    Examples all = examples;
+    if (const auto& more = fresh.with_unlabelled)
+      all = {more->dataset.get(), split, false, more->names, examples.target_names};
+    VERBATIM_ASSIGN_OR_RETURN(const std::string csv, PredictionsCsv(subject.spec, all, learner));
     VERBATIM_RETURN_IF_ERROR(data.check());
     VERBATIM_RETURN_IF_ERROR(WriteOutput(flags.Text("out"), Output::kPredictions, csv));
   }

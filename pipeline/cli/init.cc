@@ -16,7 +16,10 @@ namespace verbatim {
 
 absl::Status InitCommand(Invocation& call) {
   const Arguments& flags = call.arguments();
-  const InitRequest request = {flags.words(), flags.Text("label"), flags.Text("spec")};
+  const InitRequest request = {flags.words(), flags.Text("label"), flags.Text("spec"),
+                               flags.Text("spellings")};
+  if (flags.Has("spellings") && request.spellings != "merged" && request.spellings != "distinct")
+    return BadInput("--spellings takes merged or distinct");
   const std::string& path = request.spec_path;
   if (path.empty())
     return BadInput("init needs --spec FILE, the spec to write, such as my.textproto");

@@ -151,6 +151,8 @@ void CatchStopSignals() {
     sigaction(signal, &action, nullptr);
     sigaddset(&signals, signal);
   }
+  // Under nohup it stays ignored.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
   // A local rank starts with them blocked.
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }

@@ -128,7 +128,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "It trains if need be, and writes NAME-ID.textproto into --pins (default: experiments/pins).\n"
      "Pins are append-only: other bits under the same id are refused.",
      "pin quickstart\npin my.textproto --pins paper/pins"},
-    {"init", InitCommand, "DATA...", "spec label", "write a first spec for your own data",
+    {"init", InitCommand, "DATA...", "spec label spellings", "write a first spec for your own data",
      "DATA is text, a CSV or TSV table, a folder with a folder of images for each class, or\n"
      "NumPy, IDX or token (.bin) files. --spec FILE names the spec, which must not exist yet.",
      "init flowers.csv --label species --spec flowers.textproto\ninit photos/ --spec "

@@ -8,11 +8,15 @@
 #include <system_error>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/io/file.h"
 #include "base/io/partial_files.h"
+#include "base/sha256.h"
 #include "base/status.h"
 #include "pipeline/result/manifest.h"
+#include "pipeline/spec/identity.h"
+#include "pipeline/spec/spec.h"
 
 namespace verbatim {
 namespace {
@@ -38,12 +42,37 @@ bool HasAt(std::string_view head, size_t offset, std::string_view mark) {
   return head.substr(std::min(offset, head.size())).starts_with(mark);
 }
 
-// By the first column of a shipped model. A user's table may well begin with "example,".
+// By the columns of the shipped models. With any other, the user has added to it.
 bool IsPredictions(std::string_view head) {
-  constexpr std::array kColumns = {"prediction"sv, "loss"sv, "squared_error"sv, "reward"sv};
-  return absl::ConsumePrefix(&head, "example,") &&
-         std::ranges::any_of(kColumns,
-                             [&](std::string_view name) { return head.starts_with(name); });
+  constexpr std::array kColumns = {"prediction"sv, "probability"sv, "loss"sv,  "squared_error"sv,
+                                   "reward"sv,     "passage"sv,     "label"sv, "target"sv};
+  if (!absl::ConsumePrefix(&head, "example,") || head.starts_with("label") ||
+      head.starts_with("target"))
+    return false;
+  const std::vector<std::string_view> names = absl::StrSplit(head.substr(0, head.find('\n')), ',');
+  return std::ranges::all_of(names, [&](std::string_view name) {
+    return std::ranges::any_of(kColumns,
+                               [&](std::string_view known) { return name.starts_with(known); });
+  });
+}
+
+// Whether a run's spec is still as the run wrote it, by the id in the results beside it.
+bool IsUneditedSpec(const std::filesystem::path& path) {
+  const std::string text = ReadFile(path, kMaxSpecBytes).value_or("");
+  const absl::StatusOr<Experiment> spec = ParseSpec(text, path.string());
+  const std::string results = HeadOf(path.parent_path() / "results.json");
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    if (absl::StrContains(line.substr(0, line.find('"')), '#')) return false;
+  }
+  // A run that was killed in mid-write has none.
+  return spec.ok() && (results.empty() || absl::StrContains(results, ExperimentId(*spec)));
+}
+
+// Likewise its weights, by the manifest if it has one.
+bool AreUneditedWeights(const std::filesystem::path& path) {
+  const std::string manifest = HeadOf(path.parent_path() / kManifestFile);
+  return manifest.empty() ||
+         absl::StrContains(manifest, Sha256(ReadFile(path, UINT64_MAX).value_or("")));
 }
 
 bool IsOutput(const std::filesystem::path& path, Output kind) {
@@ -73,7 +102,10 @@ bool IsOutput(const std::filesystem::path& path, Output kind) {
     case Output::kResults:
       return head.starts_with("{\n  \"format\": ") && absl::StrContains(head, "\n  \"state\": ");
     case Output::kSpec:
+      if (!IsUneditedSpec(path)) return false;
+      break;
     case Output::kWeights:
+      if (!AreUneditedWeights(path)) return false;
       break;
   }
   return IsOutput(path.parent_path() / kMetricsFile, Output::kMetrics) ||
@@ -87,8 +119,10 @@ absl::Status CheckReplaceable(const std::string& path, Output kind) {
     return BadInput(path, " is not a regular file; use another path");
   }
   if (std::filesystem::is_empty(path, error) || IsOutput(path, kind)) return absl::OkStatus();
-  return BadInput(path, " exists and is no earlier output of this kind, so it is kept; remove it ",
-                  "or choose another path");
+  return BadInput(
+      path,
+      " exists and is no earlier output of this kind, or was edited, so it is kept; remove it ",
+      "or choose another path");
 }
 
 }  // namespace

@@ -40,10 +40,10 @@ absl::Status CheckAgreement(const PinFile& file, const Trace& old, const Trace& 
   const Comparison curves =
       CompareCurves(WithCommonStates(old.curve(), pin.curve()), pin.curve(), old.tolerance());
   if (curves.identical() && old.result() == pin.result()) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat(
-      file.path, " pins other bits under this id: the result ", old.result(), ", not ",
-      pin.result(), ". ", curves.summary,
-      " Pins are append-only; code that changes bits needs a new revision in the spec."));
+  return absl::FailedPreconditionError(
+      absl::StrCat(file.path, " pins other bits under this id: the result ", old.result(), ", not ",
+                   pin.result(), ". ", curves.summary,
+                   " Pins are append-only; code that changes bits needs a new field in the spec."));
 }
 
 }  // namespace

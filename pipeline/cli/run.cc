@@ -69,8 +69,18 @@ absl::Status WriteOutputs(const RunOutcome& outcome, const std::string& director
   const auto write = [&](std::string_view name, Output kind, std::string_view bytes) {
     return WriteOutput(PathIn(directory, name), kind, bytes);
   };
+  if (!outcome.run.has_result() && StatFile(PathIn(directory, kManifestFile)).ok()) {
+    return absl::FailedPreconditionError(directory +
+                                         " holds a finished run, which an unfinished one does not "
+                                         "replace; its checkpoint is in the store");
+  }
+  // The user may have edited the files while the run trained.
+  VERBATIM_RETURN_IF_ERROR(CheckOutput(PathIn(directory, kSpecFile), Output::kSpec));
+  VERBATIM_RETURN_IF_ERROR(CheckOutput(PathIn(directory, kWeightsFile), Output::kWeights));
   VERBATIM_RETURN_IF_ERROR(RemoveFile(PathIn(directory, kManifestFile)));
   VERBATIM_RETURN_IF_ERROR(write(kMetricsFile, Output::kMetrics, files.metrics_csv));
+  VERBATIM_RETURN_IF_ERROR(CheckOutput(PathIn(directory, kResultsFile), Output::kResults));
+  VERBATIM_RETURN_IF_ERROR(RemoveFile(PathIn(directory, kResultsFile)));
   VERBATIM_RETURN_IF_ERROR(write(kWeightsFile, Output::kWeights, files.weights));
   VERBATIM_RETURN_IF_ERROR(
       write(kSpecFile, Output::kSpec, PrintSpec(WithoutSecrets(outcome.run.spec()))));

@@ -16,6 +16,8 @@ cc_library(
     deps = [
         ":baselines",
         ":drawing",
+        "//data:chance",
+        "//data:copies",
         "//data:dataset",
         "//data:splits",
         "//pipeline/report:text",

@@ -12,6 +12,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "data/chance.h"
+#include "data/copies.h"
 #include "data/splits.h"
 #include "pipeline/data_summary/baselines.h"
 #include "pipeline/data_summary/drawing.h"
@@ -118,6 +120,28 @@ std::string BaselineText(const Dataset& dataset) {
   return rows.empty() ? "" : "\nTrivial predictors, on validation:\n" + TableText(rows, "llr");
 }
 
+struct Copies {
+  explicit Copies(const Dataset& dataset)
+      : validation(std::ssize(CopiesIn(dataset, Split::kValidation, dataset))),
+        test(std::ssize(CopiesIn(dataset, Split::kTest, dataset))),
+        by_chance(validation + test > 0 && ChanceExplainsRepeats(dataset)) {}
+
+  int64_t validation;
+  int64_t test;
+  bool by_chance;
+};
+
+std::string CopiesText(const Copies& copies) {
+  if (copies.validation + copies.test == 0)
+    return "No validation or test example equals a training one.\n";
+  return absl::StrCat(CountText(copies.validation), " validation and ", CountText(copies.test),
+                      " test examples equal a training one",
+                      copies.by_chance
+                          ? ", which chance can explain.\n"
+                          : ". Chance cannot explain that, and it flatters their\nscores; "
+                            "`leave_out_copies: true` in the spec's data leaves them out.\n");
+}
+
 // Without its padding.
 std::string TextOf(const Dataset& dataset, const Arrays& example) {
   const std::span<const int64_t> targets = example.at("targets").values<int64_t>();
@@ -163,7 +187,8 @@ std::string DataSummaryText(const Dataset& dataset, int64_t batch_size) {
   const int64_t vocabulary = dataset.shape().vocabulary;
   const std::vector<Class> classes = CountClasses(dataset);
   return absl::StrCat(
-      "Examples:\n", TableText(splits, "lr"), "\nA batch:\n", TableText(arrays, "lll"),
+      "Examples:\n", TableText(splits, "lr"), CopiesText(Copies(dataset)), "\nA batch:\n",
+      TableText(arrays, "lll"),
       vocabulary > 0 ? "\nThe vocabulary has " + CountText(vocabulary) + " tokens.\n" : "",
       BalanceText(dataset, classes), BaselineText(dataset), ExampleText(dataset, example, classes));
 }
@@ -201,7 +226,13 @@ void AddDataSummary(const Dataset& dataset, int64_t batch_size, JsonObject& json
                             .Add("value", JsonNumber(value))
                             .OneLine());
   }
+  const Copies copies(dataset);
   json.Add("splits", splits.OneLine())
+      .Add("copies", JsonObject()
+                         .Add("validation", copies.validation)
+                         .Add("test", copies.test)
+                         .Add("by_chance", copies.by_chance ? "true" : "false")
+                         .OneLine())
       .Add("batch", batch.OneLine())
       .Add("vocabulary", dataset.shape().vocabulary)
       .Add("classes", JsonArray(classes))

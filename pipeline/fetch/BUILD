@@ -50,6 +50,7 @@ cc_library(
         "//base:safetensors",
         "//base:sha256",
         "//base:status",
+        "//data:copies",
         "//data:data_proto",
         "//data:dataset",
         "//pipeline/spec",

@@ -15,6 +15,7 @@
 #include "base/safetensors.h"
 #include "base/sha256.h"
 #include "base/status.h"
+#include "data/copies.h"
 #include "pipeline/fetch/own_files.h"
 #include "pipeline/spec/spec.h"
 
@@ -38,6 +39,7 @@ absl::StatusOr<std::vector<std::string>> DataKeys(const Data& data) {
   config.clear_source();
   config.clear_records_sha256();
   config.clear_credit();
+  config.clear_leave_out_copies();
   // Protobuf's bytes are not canonical, but equal bytes do mean equal configs: at worst it misses.
   const std::string head = absl::StrCat("verbatim data 1\nreader ", code, "\nconfig ",
                                         absl::BytesToHexString(config.SerializeAsString()), "\n");
@@ -132,16 +134,12 @@ std::optional<PreparedData> FromRemoteCache(const Data& data, const std::vector<
 }
 
 // For a digest that an earlier release may have computed from the same files.
-std::string CorrectionOf(std::string_view reader) {
-  std::string_view fault;
-  if (reader == "verbatim.image_folder") fault = "lost the low byte of 16-bit PNGs";
-  if (reader == "verbatim.table" || reader == "verbatim.sentences")
-    fault = "told composed from decomposed spellings beyond Latin accents";
-  if (fault.empty()) return "";
+std::string CorrectionOf(const Reader& reader) {
+  if (reader.corrected.empty()) return "";
   return absl::StrCat(
       ". If you did not, the reader's correction may be the cause: until commit f10ca14, which "
       "still reproduces the old result, it ",
-      fault);
+      reader.corrected);
 }
 
 absl::StatusOr<PreparedData> Decode(const Data& data, const std::vector<std::string>& keys,
@@ -161,7 +159,7 @@ absl::StatusOr<PreparedData> Decode(const Data& data, const std::vector<std::str
   if (data.has_records_sha256() && digest != data.records_sha256()) {
     return BadInput("data.records_sha256 is ", data.records_sha256(), ", but the data decodes to ",
                     digest, "; if you changed the data on purpose, update or remove that field",
-                    CorrectionOf(ChosenExtension(data)));
+                    CorrectionOf(reader));
   }
   const std::string& key = keys[source->index];
   const Outputs outputs = {{std::string(kRecords), file.Pieces()}};
@@ -217,6 +215,9 @@ absl::StatusOr<OpenedDataset> OpenDataset(const Experiment& spec, Store& store,
   VERBATIM_ASSIGN_OR_RETURN(const Reader reader, Registry<Reader>::Find(ChosenExtension(data)));
   VERBATIM_ASSIGN_OR_RETURN(PreparedData prepared, PrepareData(data, store, options));
   VERBATIM_ASSIGN_OR_RETURN(auto dataset, reader.open(data, prepared.records, spec.split_seed()));
+  if (data.leave_out_copies()) {
+    VERBATIM_ASSIGN_OR_RETURN(dataset, WithoutCopies(std::move(dataset)));
+  }
   return OpenedDataset{std::move(dataset), prepared.from_cache, std::move(prepared.check)};
 }
 

@@ -33,6 +33,7 @@ cc_library(
     deps = [
         ":guess",
         "//base:status",
+        "//data:chance",
         "//numerics:corrections",
         "//pipeline/fetch:prepare",
         "//pipeline/fetch:sources",

@@ -86,9 +86,13 @@ Guess GuessTokens(std::span<const SourceBytes> files) {
            ContextLine(static_cast<int64_t>(shortest / 2))}};
 }
 
-absl::StatusOr<Guess> GuessTable(std::span<const SourceBytes> files, std::string_view label) {
-  const absl::StatusOr<tables::TableProposal> proposal = tables::ProposeTable(files, label);
-  if (label.empty()) {
+absl::StatusOr<Guess> GuessTable(std::span<const SourceBytes> files, const Hints& hints) {
+  std::optional<CsvTable::Spellings> spellings;
+  if (!hints.spellings.empty())
+    spellings = hints.spellings == "merged" ? CsvTable::MERGED : CsvTable::DISTINCT;
+  const absl::StatusOr<tables::TableProposal> proposal =
+      tables::ProposeTable(files, hints.label, {}, spellings);
+  if (hints.label.empty()) {
     return BadInput("name the column to predict with --label COLUMN; ",
                     proposal.status().message());
   }
@@ -141,7 +145,7 @@ absl::StatusOr<Guess> GuessImages(const std::string& folder, std::span<const std
       {folder}};
 }
 
-absl::StatusOr<Guess> GuessFiles(const std::vector<std::string>& paths, std::string_view label) {
+absl::StatusOr<Guess> GuessFiles(const std::vector<std::string>& paths, const Hints& hints) {
   std::vector<SourceBytes> files;
   for (const std::string& path : paths) {
     VERBATIM_RETURN_IF_ERROR(CheckIsData(path));
@@ -149,8 +153,8 @@ absl::StatusOr<Guess> GuessFiles(const std::vector<std::string>& paths, std::str
     files.push_back({path, std::move(file.files.front().bytes)});
   }
   const auto& [name, bytes, in_folder, piece] = files.front();
-  if (IsNumpy(name) || bytes.starts_with("\x93NUMPY")) return GuessNumpy(files, label);
-  if (IsTable(name) || !label.empty()) return GuessTable(files, label);
+  if (IsNumpy(name) || bytes.starts_with("\x93NUMPY")) return GuessNumpy(files, hints.label);
+  if (IsTable(name) || !hints.label.empty()) return GuessTable(files, hints);
   if (EndsWithAny(name, {".bin", ".tok", ".tokens"})) return GuessTokens(files);
   if (IsIdx(name) || bytes.starts_with(std::string_view("\0\0\x08", 3))) return GuessIdx(files);
   if (DecodePicture(bytes).ok()) {
@@ -159,22 +163,22 @@ absl::StatusOr<Guess> GuessFiles(const std::vector<std::string>& paths, std::str
   return GuessText(files);
 }
 
-absl::StatusOr<Guess> GuessFolder(const std::string& folder, std::string_view label) {
+absl::StatusOr<Guess> GuessFolder(const std::string& folder, const Hints& hints) {
   VERBATIM_ASSIGN_OR_RETURN(const Reader reader, Registry<Reader>::Find("verbatim.image_folder"));
   VERBATIM_ASSIGN_OR_RETURN(const auto images, ListWanted(folder, reader.wants_from_folder));
   if (!images.empty()) {
-    if (label.empty()) return GuessImages(folder, images);
+    if (hints.label.empty()) return GuessImages(folder, images);
     return BadInput(folder, " holds images, whose folders are their classes; leave out --label");
   }
   for (const auto kind : {IsNumpy, IsIdx}) {
     VERBATIM_ASSIGN_OR_RETURN(std::vector<std::string> paths, ListWanted(folder, kind));
     for (std::string& path : paths) path = absl::StrCat(folder, "/", path);
-    if (!paths.empty()) return GuessReader(std::move(paths), label);
+    if (!paths.empty()) return GuessReader(std::move(paths), hints);
   }
   VERBATIM_ASSIGN_OR_RETURN(const auto tables, ListWanted(folder, IsTable));
   VERBATIM_ASSIGN_OR_RETURN(const HashedFiles texts,
                             HashFolder(folder, IsText, /*in_pieces=*/false));
-  if (texts.files.empty() || !tables.empty() || !label.empty()) {
+  if (texts.files.empty() || !tables.empty() || !hints.label.empty()) {
     return BadInput(folder,
                     " holds no images in a folder for each class, no .npy or IDX files and not ",
                     "just text; name the file to learn from",
@@ -187,10 +191,10 @@ absl::StatusOr<Guess> GuessFolder(const std::string& folder, std::string_view la
 
 }  // namespace
 
-absl::StatusOr<Guess> GuessReader(std::vector<std::string> paths, std::string_view label) {
+absl::StatusOr<Guess> GuessReader(std::vector<std::string> paths, const Hints& hints) {
   const bool folder = paths.size() == 1 && IsFolder(paths.front());
   absl::StatusOr<Guess> guess =
-      folder ? GuessFolder(paths.front(), label) : GuessFiles(paths, label);
+      folder ? GuessFolder(paths.front(), hints) : GuessFiles(paths, hints);
   if (!guess.ok()) return BadInput(guess.status().message());
   if (guess->paths.empty()) guess->paths = std::move(paths);
   return guess;

@@ -19,8 +19,14 @@ struct Guess {
   std::vector<std::string> notes = {};  // What is left out or read otherwise than it stands.
 };
 
-// `paths` are files of one kind, or one folder. `label` names a column or an array, or is empty.
-absl::StatusOr<Guess> GuessReader(std::vector<std::string> paths, std::string_view label);
+// What the user says about them. Each may be empty.
+struct Hints {
+  std::string label;      // A column or an array.
+  std::string spellings;  // "merged" or "distinct", as in a table's config.
+};
+
+// `paths` are files of one kind, or one folder.
+absl::StatusOr<Guess> GuessReader(std::vector<std::string> paths, const Hints& hints);
 
 // Each of these takes files whose names are their paths.
 absl::StatusOr<Guess> GuessNumpy(std::span<const SourceBytes> files, std::string_view label);

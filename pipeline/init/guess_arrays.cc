@@ -111,9 +111,9 @@ absl::StatusOr<Guess> GuessNumpy(std::span<const SourceBytes> files, std::string
   for (const Split split : kSplits) {
     if (names.of(split).empty()) continue;
     if (table && split != Split::kTrain) {
-      guess.lines.push_back(
-          absl::StrCat("# The ", SplitName(split),
-                       " arrays go unused: a table's splits are drawn from one array."));
+      guess.notes.push_back(
+          absl::StrCat("The ", SplitName(split),
+                       " arrays are left out: a table's splits are drawn from one array"));
       continue;
     }
     VERBATIM_ASSIGN_OR_RETURN(const Pair pair, PairUp(arrays, names.of(split), label));
@@ -154,9 +154,11 @@ absl::StatusOr<Guess> GuessIdx(std::span<const SourceBytes> files) {
     }
     if (!inputs.empty()) guess.paths.insert(guess.paths.end(), {inputs, outputs});
   }
-  if (guess.paths.size() == 4) guess.lines.emplace_back("# The second pair of files validates.");
-  if (guess.paths.size() < 6)
+  if (pairs.test.inputs.empty()) {
     guess.lines.emplace_back("# test_fraction: 0.1  # Held out for `verbatim eval`.");
+  } else if (pairs.validation.inputs.empty()) {
+    guess.lines.emplace_back("second_pair_tests: true  # Validation is drawn from the first.");
+  }
   return guess;
 }
 

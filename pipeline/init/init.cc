@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "base/status.h"
+#include "data/chance.h"
 #include "numerics/corrections.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/init/guess.h"
@@ -37,7 +38,7 @@ model {
 
 data {
 $2
-  # Paths are relative to this file. Remove a file's sha256 and size to follow its edits.
+$7  # Paths are relative to this file. Remove a file's sha256 and size to follow its edits.
   source {
 $3  }
 }
@@ -105,6 +106,11 @@ absl::StatusOr<std::string> RelativeTo(const std::string& spec_path, const std::
   return to.lexically_proximate(from).lexically_normal().string();
 }
 
+int64_t CountExamples(const Dataset& dataset) {
+  return dataset.size(Split::kTrain) + dataset.size(Split::kValidation) +
+         dataset.size(Split::kTest);
+}
+
 absl::StatusOr<std::string> FilesText(const std::string& spec_path, const Source& source) {
   std::string text;
   for (const SourceFile& file : source.file()) {
@@ -119,7 +125,8 @@ absl::StatusOr<std::string> FilesText(const std::string& spec_path, const Source
 
 absl::StatusOr<FirstSpec> ProposeSpec(const InitRequest& request, Store& store,
                                       const FetchOptions& options) {
-  VERBATIM_ASSIGN_OR_RETURN(const Guess guess, GuessReader(request.paths, request.label));
+  VERBATIM_ASSIGN_OR_RETURN(const Guess guess,
+                            GuessReader(request.paths, {request.label, request.spellings}));
   const std::string reader =
       absl::StrCat("  [", guess.reader, "] {\n    ", absl::StrJoin(guess.lines, "\n    "), "\n  }");
   Experiment spec;
@@ -127,8 +134,30 @@ absl::StatusOr<FirstSpec> ProposeSpec(const InitRequest& request, Store& store,
       WithContext(ParseTextproto(reader, *spec.mutable_data()), "the proposed reader"));
   Source& source = *spec.mutable_data()->add_source();
   for (const std::string& path : guess.paths) source.add_file()->set_path(path);
-  VERBATIM_ASSIGN_OR_RETURN(const Experiment resolved, ResolveSpec(spec, store, options));
-  VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset opened, OpenDataset(resolved, store, options));
+  VERBATIM_ASSIGN_OR_RETURN(Experiment resolved, ResolveSpec(spec, store, options));
+  VERBATIM_ASSIGN_OR_RETURN(OpenedDataset opened, OpenDataset(resolved, store, options));
+  FirstSpec first;
+  first.notes = guess.notes;
+  std::string_view copies_line;
+  if (!ChanceExplainsRepeats(*opened.dataset)) {
+    resolved.mutable_data()->set_leave_out_copies(true);
+    const int64_t before = CountExamples(*opened.dataset);
+    if (absl::StatusOr<OpenedDataset> distinct = OpenDataset(resolved, store, options);
+        distinct.ok()) {
+      opened = *std::move(distinct);
+      copies_line =
+          "  leave_out_copies: true  # No validation or test example equals a training one.\n";
+    } else {
+      first.notes.emplace_back(
+          "The data repeats itself so much that nothing new is left to validate on, so validation "
+          "will measure only what the model has memorised");
+    }
+    if (const int64_t copies = before - CountExamples(*opened.dataset); copies > 0) {
+      first.notes.push_back(absl::StrCat(CountText(copies), " of ", CountText(before), " examples ",
+                                         copies == 1 ? "is" : "are",
+                                         " left out, as copies of others"));
+    }
+  }
 
   const Dataset& dataset = *opened.dataset;
   const Recipe recipe = RecipeFor(dataset.shape());
@@ -139,11 +168,9 @@ absl::StatusOr<FirstSpec> ProposeSpec(const InitRequest& request, Store& store,
           ? ""
           : absl::StrCat("\nvalidation { sample_size: ", kValidationSample,
                          " }  # The last one takes all.\n");
-  FirstSpec first;
-  first.notes = guess.notes;
   first.text = absl::Substitute(kTemplate, SpecString(recipe.task), recipe.model, reader, files,
                                 TrainingText(recipe, dataset.size(Split::kTrain)), validation,
-                                numerics::kNewestRevision);
+                                numerics::kNewestRevision, copies_line);
   VERBATIM_RETURN_IF_ERROR(ParseSpec(first.text, request.spec_path).status());
   first.summary =
       absl::StrCat(recipe.task, ", with ", CountText(dataset.size(Split::kTrain)), " training and ",

@@ -15,6 +15,7 @@ struct InitRequest {
   std::vector<std::string> paths;  // Files of one kind, or one folder.
   std::string label;               // A column or an array; may be empty.
   std::string spec_path;           // The spec's paths are relative to it.
+  std::string spellings = {};      // As in Hints.
 };
 
 struct FirstSpec {

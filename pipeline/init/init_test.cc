@@ -112,6 +112,21 @@ TEST_F(InitTest, ArraysAndIdxFilesAreMatchedInAnyOrder) {
               IsError(absl::StatusCode::kInvalidArgument, "both inputs and labels"));
 }
 
+TEST_F(InitTest, IdxFilesForTestingStayTheTestSplitWithoutTheirCopies) {
+  std::map<std::string, std::string> files;
+  const auto add = [&](const std::string& split, int first, char count) {
+    files["m/" + split + "-labels-ubyte"] = "\0\0\x08\1\0\0\0"s + count + std::string(count, '\1');
+    std::string& images = files["m/" + split + "-images-ubyte"] =
+        "\0\0\x08\3\0\0\0"s + count + "\0\0\0\x08\0\0\0\x08"s;
+    for (int i = first; i < first + count; ++i) images += std::string(64, static_cast<char>(i));
+  };
+  add("train", 0, 50);
+  add("test", 0, 60);
+  // The test images that equal one of the 40 training images go.
+  EXPECT_THAT(Init(files, {"m"}),
+              testing::ContainsRegex(R"("train": ?40, ?"validation": ?10, ?"test": ?20)"));
+}
+
 TEST_F(InitTest, TokensGiveTheirVocabulary) {
   EXPECT_THAT(Init({{"t.bin", std::string(200, '\1')}}, {"t.bin"}), HasSubstr("vocabulary: 258"));
 }

@@ -149,6 +149,7 @@ JsonObject RunJson(const RunInfo& run) {
       .Add("final_val_loss", JsonNumber(epoch.val_loss))
       .Add("final_val_accuracy", JsonNumber(epoch.val_accuracy))
       .Add("overfit", JsonFlag(Overfits(epoch)))
+      .Add("copies", run.has_copies() ? absl::StrCat(run.copies()) : "null")
       .Add("target_met", JsonFlag(FinalVerdict(run).met))
       .Add("reached", JsonFlag(StopVerdict(run).met));
   AddEnergyKeys(run, json);
@@ -218,6 +219,12 @@ Rows RunRows(const RunInfo& run) {
   rows.push_back({"loss", losses});
   if (epoch->val_accuracy) rows.push_back({"accuracy", LossText(epoch->val_accuracy)});
   if (const std::string more = OtherMetricsText(run); !more.empty()) rows.push_back({"also", more});
+  if (run.copies() > 0) {
+    rows.push_back(
+        {"copies",
+         absl::StrCat(CountText(run.copies()),
+                      " held-out examples were also trained on, which flatters these scores")});
+  }
   if (const Verdict verdict = FinalVerdict(run); !verdict.text.empty()) {
     rows.push_back({"target", verdict.text});
   }

@@ -119,6 +119,7 @@ class Leg {
         checkpointer_.Restore(trainer_, options_.independent ? last_step_ - 1 : INT64_MAX));
     if (!saved.has_value()) return absl::OkStatus();
     saved->mutable_spec()->Swap(run_.mutable_spec());
+    if (run_.has_copies()) saved->set_copies(run_.copies());
     run_ = *std::move(saved);
     run_.clear_budget_stop();
     outcome_.resumed_from = saved_step_ = run_.steps_done();

@@ -1,4 +1,4 @@
-// Verbatim's own models and readers keep their bits by revisions, and their sources stay out of the
+// Verbatim's own models and readers keep their bits for good, and their sources stay out of the
 // id. Nobody promises that for code from another workspace, so its config has a field
 // `sources_sha256`, which holds the digest of its sources (tools/code_digest.bzl).
 #ifndef VERBATIM_PIPELINE_RUN_OWN_SOURCES_H_

@@ -78,6 +78,7 @@ absl::StatusOr<RunInfo> DecodeRunInfo(const RunKey& key, std::string_view bytes)
   if (!run.ParseFromString(bytes) || run.format() != kRunFormat) {
     return absl::DataLossError(absl::StrCat(kInfoFile, " is not a run of format ", kRunFormat));
   }
+  run.DiscardUnknownFields();  // Such as the first release's `revision`s.
   if (run.id() != key.id || run.code() != key.code) return absl::DataLossError("it is another run");
   if (!CountsAgree(run) || !IsSha256(run.state())) {
     return absl::DataLossError(absl::StrCat(kInfoFile, " contradicts itself"));

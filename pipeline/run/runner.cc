@@ -8,6 +8,8 @@
 #include "base/safetensors.h"
 #include "base/sha256.h"
 #include "base/status.h"
+#include "data/chance.h"
+#include "data/copies.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/result/manifest.h"
 #include "pipeline/run/leader.h"
@@ -111,6 +113,16 @@ absl::Status SaveResult(Store& store, const RunOptions& options, RunOutcome& out
                                          : store.local().Put(key, outputs);
 }
 
+void CountCopies(const Dataset& dataset, Store& store, RunInfo& run) {
+  const int64_t copies = std::ssize(CopiesIn(dataset, Split::kValidation, dataset)) +
+                         std::ssize(CopiesIn(dataset, Split::kTest, dataset));
+  run.set_copies(copies == 0 || ChanceExplainsRepeats(dataset) ? 0 : copies);
+  if (run.copies() == 0) return;
+  store.Warn(absl::StrCat(
+      copies, " validation or test examples of ", run.spec().name(),
+      " are copies of training examples; --set data.leave_out_copies=true leaves them out"));
+}
+
 absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
                      const FetchOptions& fetch, RunOutcome& outcome) {
   // A run that was killed in mid-write has left up to a checkpoint's worth.
@@ -128,9 +140,9 @@ absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
   VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data, OpenDataset(spec, store, fetch));
   // What was cited still verifies.
   if (spec.has_start_from() && !options.independent) {
-    VERBATIM_RETURN_IF_ERROR(
-        CheckNumbersMeanTheSame(spec, *data.dataset, parent.spec(), store, fetch));
+    VERBATIM_RETURN_IF_ERROR(CheckParent(spec, *data.dataset, parent.spec(), store, fetch));
   }
+  if (!spec.data().source().empty()) CountCopies(*data.dataset, store, outcome.run);
   outcome.data_from_cache = outcome.data_from_cache && data.from_cache;
   Group* group = nullptr;
   if (options.workers > 1) {

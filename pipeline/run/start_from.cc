@@ -12,8 +12,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "data/chance.h"
+#include "data/copies.h"
+#include "data/splits.h"
 #include "models/learner.h"
 #include "pipeline/fetch/prepare.h"
+#include "pipeline/run/stored_runs.h"
 #include "pipeline/train/name_pattern.h"
 
 namespace verbatim {
@@ -62,8 +66,6 @@ absl::StatusOr<Names> TensorsTakenOver(const Experiment& spec, DataShape shape,
   return tensors;
 }
 
-}  // namespace
-
 absl::Status CheckNumbersMeanTheSame(const Experiment& spec, const Dataset& dataset,
                                      const Experiment& parent, Store& store,
                                      const FetchOptions& fetch) {
@@ -93,6 +95,49 @@ absl::Status CheckNumbersMeanTheSame(const Experiment& spec, const Dataset& data
                     "\"]");
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckHeldOutIsUnseen(const Experiment& spec, const Dataset& dataset,
+                                  Experiment earlier, Store& store, FetchOptions fetch) {
+  const bool same_records = earlier.data().records_sha256() == spec.data().records_sha256();
+  fetch.offline = true;
+  absl::StatusOr<OpenedDataset> theirs = OpenDataset(earlier, store, fetch);
+  if (!theirs.ok() && same_records) {
+    *earlier.mutable_data()->mutable_source() = spec.data().source();
+    theirs = OpenDataset(earlier, store, fetch);
+  }
+  if (!theirs.ok()) return absl::OkStatus();
+  for (const Split split : {Split::kValidation, Split::kTest}) {
+    std::vector<int64_t> seen = CopiesIn(dataset, split, *theirs->dataset);
+    if (seen.empty()) continue;
+    const std::vector<int64_t> own = CopiesIn(dataset, split, dataset);
+    std::erase_if(seen, [&](int64_t example) { return std::ranges::binary_search(own, example); });
+    // Two corpora may well share a stock phrase or a line of dashes.
+    const bool coincidence = !same_records && (100 * std::ssize(seen) < dataset.size(split) ||
+                                               ChanceExplainsRepeats(dataset));
+    if (seen.empty() || coincidence) continue;
+    return BadInput("start_from: ", earlier.name(), " was trained on ", seen.size(), " of the ",
+                    dataset.size(split), " ", SplitName(split),
+                    " examples, so they are not held out; ",
+                    same_records ? "split the data as it did, with the same split_seed and shares"
+                                 : "remove its examples from this data");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckParent(const Experiment& spec, const Dataset& dataset, const Experiment& parent,
+                         Store& store, const FetchOptions& fetch) {
+  VERBATIM_RETURN_IF_ERROR(CheckNumbersMeanTheSame(spec, dataset, parent, store, fetch));
+  // A result is part of its child's id, so this chain has no circle.
+  for (Experiment earlier = parent;;) {
+    VERBATIM_RETURN_IF_ERROR(CheckHeldOutIsUnseen(spec, dataset, earlier, store, fetch));
+    if (!earlier.has_start_from()) return absl::OkStatus();
+    const absl::StatusOr<RunInfo> before = FindRunOfResult(store, earlier.start_from().result());
+    if (!before.ok()) return absl::OkStatus();
+    earlier = before->spec();
+  }
 }
 
 }  // namespace verbatim

@@ -10,12 +10,14 @@
 
 namespace verbatim {
 
-// Weights know a token, a class or a category only by its number. InvalidArgument if a tensor that
-// `spec` takes over from `parent` would meet another one under that number. It opens the parent's
-// data only if there is such a tensor.
-absl::Status CheckNumbersMeanTheSame(const Experiment& spec, const Dataset& dataset,
-                                     const Experiment& parent, Store& store,
-                                     const FetchOptions& fetch);
+// InvalidArgument in two cases:
+//
+//   - Weights know a token, a class or a category only by its number, and a tensor that `spec`
+//     takes over from `parent` would meet another one under that number.
+//   - The parent, or a run that it started from, was trained on examples that `dataset` holds out.
+//     That is checked for each of those runs whose data is at hand.
+absl::Status CheckParent(const Experiment& spec, const Dataset& dataset, const Experiment& parent,
+                         Store& store, const FetchOptions& fetch);
 
 }  // namespace verbatim
 

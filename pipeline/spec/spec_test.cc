@@ -85,6 +85,14 @@ TEST(SpecTest, ReadsWhatEditorsSaveAsThePlainFile) {
   }
 }
 
+TEST(SpecTest, ReadsTheRevisionsThatTheFirstReleaseSpeltOut) {
+  const std::string text = Edited("layers:", "revision: 1, layers:") + "loop_revision: 1";
+  EXPECT_EQ(PrintSpec(ParseSpec(text, "a").value()),
+            PrintSpec(ParseSpec(Edited("seed", "seed"), "a").value()));
+  EXPECT_FALSE(ParseSpec(Edited("layers:", "revision: 2 layers:"), "a").ok());
+  EXPECT_FALSE(ParseSpec(Edited("seed:", "revision: 1 seed:"), "a").ok());
+}
+
 TEST(SpecTest, PrintsEveryDefaultAndReadsBackExactly) {
   const Experiment spec = TestSpec({"optimizer.learning_rate=0.30000000000000004",
                                     "description=\u00e9 \"\\\n\x1b", "seed=18446744073709551615"});

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -119,8 +120,11 @@ const FieldDescriptor* FindField(const Descriptor* type, std::string_view name) 
   return nullptr;
 }
 
-// The parser's errors name neither the field being read nor the place of its name.
-Context ContextAt(std::string_view text, size_t offset, const Descriptor* root) {
+// The parser's errors name neither the field being read nor the place of its name. `visit` is
+// called at each name on the way.
+Context ContextAt(
+    std::string_view text, size_t offset, const Descriptor* root,
+    absl::FunctionRef<void(const Context&)> visit = [](const Context&) {}) {
   std::vector<Context> open = {{.type = root, .name = {}}};
   bool expects_value = false;
   for (size_t i = 0; i < std::min(offset, text.size());) {
@@ -135,6 +139,7 @@ Context ContextAt(std::string_view text, size_t offset, const Descriptor* root) 
       if (!expects_value && absl::ascii_isalpha(c)) {
         open.back().name = rest.substr(0, length);
         open.back().name_offset = i;
+        visit(open.back());
       }
       expects_value = false;
     } else if (c == '{' || c == '<') {
@@ -149,6 +154,24 @@ Context ContextAt(std::string_view text, size_t offset, const Descriptor* root) 
     i += length;
   }
   return open.back();
+}
+
+// The first release spelt out `loop_revision: 1`, and `revision: 1` in every model and reader. They
+// never had another value, and the schema keeps only their numbers.
+void BlankOutFirstRevisions(std::string& text, const Descriptor* root) {
+  if (!absl::StrContains(text, "revision")) return;
+  const std::string original = text;
+  ContextAt(original, original.size(), root, [&](const Context& at) {
+    const bool top = at.type != nullptr && at.type->full_name() == "verbatim.Experiment";
+    if (at.name != (top ? "loop_revision" : "revision") || at.type == nullptr ||
+        !at.type->IsReservedNumber(top ? 12 : 1)) {
+      return;
+    }
+    const size_t value = original.find_first_not_of(": ", at.name_offset + at.name.size());
+    if (value == kNowhere || original[value] != '1' || InWord(original[value + 1])) return;
+    const size_t end = value + (original[value + 1] == ',' || original[value + 1] == ';' ? 2 : 1);
+    std::fill(&text[at.name_offset], &text[end], ' ');
+  });
 }
 
 absl::Status Explain(std::string_view text, const FirstError& error, const Descriptor* root) {
@@ -195,6 +218,7 @@ absl::Status ParseTextproto(std::string_view text, Message& message,
     return ErrorAt(clean, zero, "a zero byte; this is not a text file");
   }
   VERBATIM_RETURN_IF_ERROR(Screen(clean));
+  BlankOutFirstRevisions(clean, message.GetDescriptor());
 
   FirstError error;
   google::protobuf::TextFormat::Parser parser;

@@ -61,7 +61,7 @@ std::string DescribeConflict(const LocalStore& store, std::string_view id,
                                   " different results in this store:\n");
   for (const std::string& result : results) absl::StrAppend(&text, "  ", result, "\n");
   absl::StrAppend(&text,
-                  "Either code changed its bits without a new revision in the spec, or a machine "
+                  "Either code changed its bits without a change to the spec, or a machine "
                   "or a remote cache is faulty. Cite none of them until you know which. To forget "
                   "a wrong one, delete ",
                   store.RecordPath(LedgerKey(id, "RESULT")));

@@ -66,6 +66,16 @@ struct Sample {
   std::map<std::string, std::vector<uint64_t>> missing;
 };
 
+// The seeds that are left when some diverge are no random sample, so they support no inference.
+Estimate Unless(bool diverged, Estimate estimate) {
+  if (diverged) estimate.low = estimate.high = estimate.t = estimate.p = std::nullopt;
+  return estimate;
+}
+
+bool Diverges(const Setting& setting) {
+  return std::ranges::any_of(setting.point(), &Point::has_diverged_at);
+}
+
 Cell CountCell(size_t count) { return TextCell(absl::StrCat(count)); }
 
 Cell NumberCell(std::optional<double> number, int decimals) {
@@ -147,7 +157,7 @@ Table Means(const Results& results, const Metrics& metrics) {
   for (const auto& [metric, decimals] : metrics) {
     for (const Setting& setting : results.setting()) {
       const Sample sample(setting, metric, results.analysis().last());
-      const Estimate over = EstimateMean(sample.values);
+      const Estimate over = Unless(Diverges(setting), EstimateMean(sample.values));
       table.rows.push_back({TextCell(setting.name()), TextCell(metric),
                             CountCell(sample.values.size()), NumberCell(over.mean, decimals),
                             NumberCell(over.deviation, decimals), NumberCell(over.low, decimals),
@@ -191,7 +201,8 @@ Table Paired(const Results& results, const Metrics& metrics) {
         theirs.contains(seed) ? differences.push_back(value - theirs.at(seed))
                               : sample.missing["nothing to pair with"].push_back(seed);
       }
-      const Estimate over = EstimateMean(differences);
+      const Estimate over =
+          Unless(Diverges(setting) || Diverges(control), EstimateMean(differences));
       Cell p = NumberCell(over.p, 4);
       if (over.p && *over.p < 1e-3) p.shown = absl::StrFormat("%.1e", *over.p);
       table.rows.push_back(
@@ -229,7 +240,7 @@ Table Targets(const Results& results) {
     const auto meets = [&](double value) { return Meets(target, value); };
     const std::string metric = SeriesName(target.metric());
     const Sample sample(setting, metric, 1);
-    const Estimate over = EstimateMean(sample.values);
+    const Estimate over = Unless(Diverges(setting), EstimateMean(sample.values));
     std::string_view verdict = "unsettled";
     if (sample.missing.empty() && over.low && meets(*over.low) == meets(*over.high)) {
       verdict = meets(*over.low) ? "met" : "missed";

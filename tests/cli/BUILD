@@ -159,3 +159,13 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "own_data_test",
+    srcs = ["own_data_test.cc"],
+    deps = [
+        ":program",
+        "//third_party:abseil",
+        "//third_party:gtest",
+    ],
+)

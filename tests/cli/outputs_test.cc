@@ -54,6 +54,26 @@ TEST_F(OutputsTest, ReplaceOnlyAnEarlierOutputOfTheirKind) {
   }
 }
 
+TEST_F(OutputsTest, ThatTheUserHasEditedAreKept) {
+  const std::string run = "verbatim run tiny.textproto --out out";
+  for (const char* edit :
+       {"sed -i 's/^seed: 1/seed: 2/' out/spec.textproto", "echo '# mine' >>out/spec.textproto",
+        "echo mine >out/model.safetensors"}) {
+    Shell("rm -rf out && " + run + " && " + edit);
+    EXPECT_TRUE(Has(Shell(run, 2).err, "or was edited"));
+  }
+  const std::string eval = "verbatim eval tiny.textproto --out p";
+  Shell(eval + " && sed -i '1s/$/,notes/' p");
+  Shell(eval, 2);
+}
+
+TEST_F(OutputsTest, OfAFinishedRunAreNotReplacedByAnUnfinishedOne) {
+  Shell("verbatim run tiny.textproto --out out");
+  Shell("verbatim run tiny.textproto --out out --set seed=2 --stop_after 1", 1);
+  Shell("cd out && sha256sum -c manifest.sha256");
+  Shell("verbatim run tiny.textproto --out out --set seed=2");
+}
+
 TEST_F(OutputsTest, ThatCouldNotBeWrittenAreNotAnnounced) {
   Shell("verbatim run tiny.textproto");
   // A limit on the size of files acts as a full disk.

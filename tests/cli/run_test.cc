@@ -163,7 +163,7 @@ TEST_F(RunTest, ProgramOfOneExperimentDefaultsToIt) {
   EXPECT_TRUE(Has(run.err, "offline, so the remote cache is not used"));
   EXPECT_EQ(Shell(program + " id").out, Field(run.out, "id") + "\n");
   for (const char* change :
-       {"model=dlrm", "model.dlrm.revision=1", "'model={[verbatim.dlrm]{}}'"}) {
+       {"model=dlrm", "model.dlrm.embedding_width=1", "'model={[verbatim.dlrm]{}}'"}) {
     EXPECT_TRUE(Has(Shell(program + " --set " + change, 2).err, "use //:verbatim"));
   }
 }
