@@ -65,7 +65,7 @@ cc_library(
     ],
 )
 
-# What the macros need, and each shipped model and reader: //data:idx is @verbatim//:idx.
+# What the macros need, and each shipped model and reader: //data/image:idx is @verbatim//:idx.
 [alias(
     name = package_relative_label(target).name,
     actual = target,
@@ -84,42 +84,3 @@ cc_library(
         "_protoc",
     ]
 ] + [dep for deps in EXPERIMENTS.values() for dep in deps]).to_list()]
-
-# Dependencies point one way: base <- numerics <- data <- models <- pipeline <- experiments.
-# Each layer is visible to its own packages and to the layers above it.
-
-package_group(
-    name = "above_experiments",
-    packages = [
-        "//",
-        "//bench/...",
-        "//experiments/...",
-        "//golden/...",
-        "//tests/...",
-        "//tools/...",
-    ],
-)
-
-package_group(
-    name = "above_pipeline",
-    includes = [":above_experiments"],
-    packages = ["//pipeline/..."],
-)
-
-package_group(
-    name = "above_models",
-    includes = [":above_pipeline"],
-    packages = ["//models/..."],
-)
-
-package_group(
-    name = "above_data",
-    includes = [":above_models"],
-    packages = ["//data/..."],
-)
-
-package_group(
-    name = "above_numerics",
-    includes = [":above_data"],
-    packages = ["//numerics/..."],
-)

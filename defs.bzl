@@ -87,7 +87,7 @@ def verbatim_program(name, experiments = [], deps = [], pins = None, run_by_defa
     )
     cc_binary(
         name = name,
-        deps = libraries + [name + "_contents", Label("//pipeline/cli:main"), Label("//tools:stamp")] + ([pins] if pins else []),
+        deps = libraries + [name + "_contents", Label("//cli:main"), Label("//tools:stamp")] + ([pins] if pins else []),
         **kwargs
     )
 

@@ -1,7 +1,8 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools:layers.bzl", "later_packages")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = later_packages())
 
 cc_library(
     name = "status",
@@ -69,4 +70,37 @@ cc_library(
         ":status",
         "//third_party:png",
     ],
+)
+
+cc_library(
+    name = "symbol",
+    hdrs = ["symbol.h"],
+    linkopts = ["-ldl"],
+)
+
+cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    deps = [
+        ":unicode",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "unicode",
+    srcs = ["unicode.cc"],
+    hdrs = ["unicode.h"],
+    deps = [
+        ":status",
+        "//third_party:abseil",
+        "//third_party:icu",
+    ],
+)
+
+cc_library(
+    name = "json",
+    srcs = ["json.cc"],
+    hdrs = ["json.h"],
 )

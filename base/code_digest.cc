@@ -35,6 +35,8 @@ absl::StatusOr<std::string> CodeDigest(std::string_view part) {
                    ", so nothing can be cached; declare its library with verbatim_component()"));
 }
 
+const std::map<std::string, std::string, std::less<>>& CodeDigests() { return Digests(); }
+
 bool RegisterSource(std::string_view part, std::string_view path) {
   Sources().emplace(part, path);
   return true;

@@ -2,6 +2,8 @@
 #ifndef VERBATIM_BASE_CODE_DIGEST_H_
 #define VERBATIM_BASE_CODE_DIGEST_H_
 
+#include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -15,7 +17,10 @@ bool RegisterCodeDigest(std::string_view part, std::string_view sha256);
 // `part` is "core", or the extension of a model or reader, such as "verbatim.gpt".
 absl::StatusOr<std::string> CodeDigest(std::string_view part);
 
-// Likewise, the paths of the files that the id of a model or reader from elsewhere covers. Both
+// Every part with its digest.
+const std::map<std::string, std::string, std::less<>>& CodeDigests();
+
+// The paths of the files that the id of a model or reader from elsewhere covers. Both
 // must be literals.
 bool RegisterSource(std::string_view part, std::string_view path);
 bool IsSourceOf(std::string_view part, std::string_view path);

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <map>
 #include <numeric>
-#include <string>
 #include <string_view>
 #include <vector>
 

@@ -2,7 +2,6 @@
 #ifndef VERBATIM_DATA_NEW_EXAMPLES_H_
 #define VERBATIM_DATA_NEW_EXAMPLES_H_
 
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>

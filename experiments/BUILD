@@ -3,7 +3,13 @@ load("//:defs.bzl", "verbatim_experiment", "verbatim_program")
 load("//tools:embed.bzl", "pins_library")
 load(":catalogue.bzl", "EXPERIMENTS", "FOR_OWN_SPECS")
 
-package(default_visibility = ["//:above_experiments"])
+package(default_visibility = [
+    "//:__pkg__",
+    "//bench:__subpackages__",
+    "//golden:__pkg__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
 
 exports_files(glob(["*.textproto"]))
 
@@ -45,4 +51,9 @@ verbatim_program(
 cc_library(
     name = "catalogue",
     deps = [name + "_spec" for name in EXPERIMENTS] + FOR_OWN_SPECS,
+)
+
+filegroup(
+    name = "pin_files",
+    srcs = glob(["pins/*.textproto"]),
 )

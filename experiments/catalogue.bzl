@@ -6,42 +6,42 @@ def _experiment(model, reader, mini_reader, subset = None, variant = None, golde
     Args:
       model: the library of its model.
       reader: that of its reader.
-      mini_reader: that of its twin's reader.
-      subset: the suffix of its variant on part of the data, which shares the twin and has the golden.
-      variant: the suffix of another variant, which shares the twin and has a golden of its own.
+      mini_reader: that of its mini's reader.
+      subset: the suffix of its variant on part of the data, which shares the mini and has the golden.
+      variant: the suffix of another variant, which shares the mini and has a golden of its own.
       golden: False if its data is the user's own.
     """
     return struct(deps = [model, reader], mini_deps = [model, mini_reader], suffixes = [suffix for suffix in [subset, variant] if suffix], golden = golden and not subset)
 
 _CATALOGUE = {
-    "agent_codegen": _experiment("//models:agent", "//data/agents:code_problems", "//data/agents:generated_agent_tasks"),
-    "agent_rag": _experiment("//models:agent", "//data/agents:react_traces", "//data/agents:generated_agent_tasks"),
-    "agent_react": _experiment("//models:agent", "//data/agents:react_traces", "//data/agents:generated_agent_tasks"),
-    "agent_toolcall": _experiment("//models:agent", "//data/agents:function_calls", "//data/agents:generated_agent_tasks"),
-    "anomaly_ae": _experiment("//models:autoencoder", "//data:idx", "//data:generated_images"),
-    "dscnn_kws": _experiment("//models:dscnn", "//data:speech_commands", "//data:generated_speech", subset = "_subset"),
-    "gpt_base": _experiment("//models:gpt", "//data/tokens", "//data:generated_text", golden = False),
-    "gpt_base_small": _experiment("//models:gpt", "//data:text", "//data:generated_text"),
-    "hmda_cdgrab": _experiment("//models:linear", "//data/table", "//data/table:generated_table"),
-    "hmda_drr": _experiment("//models:linear", "//data/table", "//data/table:generated_table"),
-    "landmark_gpt_small": _experiment("//models:gpt", "//data:text", "//data:generated_text"),
-    "micro_bert": _experiment("//models:bert", "//data/sentences", "//data/sentences:generated_sentences"),
-    "micro_diffusion_32px": _experiment("//models:diffusion", "//data:cifar", "//data:generated_images", subset = "_10k"),
-    "micro_dlrm_1m": _experiment("//models:dlrm", "//data:movielens", "//data:generated_ratings"),
-    "micro_dlrm_dram_1m": _experiment("//models:dlrm", "//data:movielens", "//data:generated_ratings"),
-    "micro_gnn": _experiment("//models:gcn", "//data/graphs:citation_graph", "//data/graphs:generated_graph", variant = "_planetoid"),
-    "micro_lstm": _experiment("//models:lstm", "//data/series:time_series", "//data/series:generated_series"),
-    "micro_rl": _experiment("//models:reinforce", "//data/simulators:cartpole", "//data/simulators:cartpole"),
-    "mobilenetv2": _experiment("//models:mobilenet_v2", "//data:cifar", "//data:generated_images", subset = "_10k"),
-    "nano_moe_12m": _experiment("//models:moe", "//data:text", "//data:generated_text"),
-    "nanogpt_12m": _experiment("//models:gpt", "//data:text", "//data:generated_text"),
-    "quickstart": _experiment("//models:gpt", "//data:generated_text", "//data:generated_text"),
-    "resnet18": _experiment("//models:resnet", "//data:cifar", "//data:generated_images", subset = "_10k"),
-    "shufflenetv2": _experiment("//models:shufflenet_v2", "//data:cifar", "//data:generated_images", subset = "_10k"),
-    "wake_vision_vww": _experiment("//models:dscnn", "//data:image_folder", "//data:generated_images", subset = "_standin"),
+    "agent_codegen": _experiment("//models/families:agent", "//data/agents:code_problems", "//data/agents:generated_agent_tasks"),
+    "agent_rag": _experiment("//models/families:agent", "//data/agents:react_traces", "//data/agents:generated_agent_tasks"),
+    "agent_react": _experiment("//models/families:agent", "//data/agents:react_traces", "//data/agents:generated_agent_tasks"),
+    "agent_toolcall": _experiment("//models/families:agent", "//data/agents:function_calls", "//data/agents:generated_agent_tasks"),
+    "anomaly_ae": _experiment("//models/families:autoencoder", "//data/image:idx", "//data/image:generated_images"),
+    "dscnn_kws": _experiment("//models/families:dscnn", "//data/audio:speech_commands", "//data/audio:generated_speech", subset = "_subset"),
+    "gpt_base": _experiment("//models/families:gpt", "//data/text:tokens", "//data/text:generated_text", golden = False),
+    "gpt_base_small": _experiment("//models/families:gpt", "//data/text", "//data/text:generated_text"),
+    "hmda_cdgrab": _experiment("//models/families:linear", "//data/table", "//data/table:generated_table"),
+    "hmda_drr": _experiment("//models/families:linear", "//data/table", "//data/table:generated_table"),
+    "landmark_gpt_small": _experiment("//models/families:gpt", "//data/text", "//data/text:generated_text"),
+    "micro_bert": _experiment("//models/families:bert", "//data/sentences", "//data/sentences:generated_sentences"),
+    "micro_diffusion_32px": _experiment("//models/families:diffusion", "//data/image:cifar", "//data/image:generated_images", subset = "_10k"),
+    "micro_dlrm_1m": _experiment("//models/families:dlrm", "//data/ratings:movielens", "//data/ratings:generated_ratings"),
+    "micro_dlrm_dram_1m": _experiment("//models/families:dlrm", "//data/ratings:movielens", "//data/ratings:generated_ratings"),
+    "micro_gnn": _experiment("//models/families:gcn", "//data/graphs:citation_graph", "//data/graphs:generated_graph", variant = "_planetoid"),
+    "micro_lstm": _experiment("//models/families:lstm", "//data/series:time_series", "//data/series:generated_series"),
+    "micro_rl": _experiment("//models/families:reinforce", "//data/simulators:cartpole", "//data/simulators:cartpole"),
+    "mobilenetv2": _experiment("//models/families:mobilenet_v2", "//data/image:cifar", "//data/image:generated_images", subset = "_10k"),
+    "nano_moe_12m": _experiment("//models/families:moe", "//data/text", "//data/text:generated_text"),
+    "nanogpt_12m": _experiment("//models/families:gpt", "//data/text", "//data/text:generated_text"),
+    "quickstart": _experiment("//models/families:gpt", "//data/text:generated_text", "//data/text:generated_text"),
+    "resnet18": _experiment("//models/families:resnet", "//data/image:cifar", "//data/image:generated_images", subset = "_10k"),
+    "shufflenetv2": _experiment("//models/families:shufflenet_v2", "//data/image:cifar", "//data/image:generated_images", subset = "_10k"),
+    "wake_vision_vww": _experiment("//models/families:dscnn", "//data/image:image_folder", "//data/image:generated_images", subset = "_standin"),
 }
 
-# Each experiment's name, twins and variants included, with the libraries that it needs.
+# Each experiment's name, minis and variants included, with the libraries that it needs.
 EXPERIMENTS = {name: entry.deps for name, entry in _CATALOGUE.items()} | {
     name + "_mini": entry.mini_deps
     for name, entry in _CATALOGUE.items()
@@ -54,4 +54,4 @@ EXPERIMENTS = {name: entry.deps for name, entry in _CATALOGUE.items()} | {
 WITHOUT_GOLDEN = [name for name, entry in _CATALOGUE.items() if not entry.golden]
 
 # Models and readers that no shipped experiment uses.
-FOR_OWN_SPECS = ["//data:numpy", "//models:mlp"]
+FOR_OWN_SPECS = ["//data/arrays:numpy", "//models/families:mlp"]

@@ -43,7 +43,10 @@ NEEDS = {name: select({
 filegroup(
     name = "goldens",
     srcs = glob(["*.textproto"]),
-    visibility = ["//:above_experiments"],
+    visibility = [
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
 )
 
 # A file in native/ enrols its experiment.
@@ -66,44 +69,40 @@ filegroup(
 
 cc_library(
     name = "fresh_run",
-    srcs = ["fresh_run.cc"],
-    hdrs = ["fresh_run.h"],
-    visibility = ["//:above_experiments"],
+    srcs = ["harness/fresh_run.cc"],
+    hdrs = ["harness/fresh_run.h"],
+    visibility = [
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
     deps = [
         "//base:safetensors",
         "//base:sha256",
         "//base:status",
         "//base/io:file",
-        "//pipeline/catalogue",
+        "//data:dataset",
+        "//evidence/trace",
+        "//evidence/trace:compare",
+        "//evidence/trace:replay",
         "//pipeline/fetch:prepare",
-        "//pipeline/result:manifest",
+        "//pipeline/run:manifest",
         "//pipeline/spec",
+        "//pipeline/spec:catalogue",
+        "//pipeline/spec:experiment_proto",
+        "//pipeline/spec:identity",
         "//pipeline/store",
         "//pipeline/train:trainer",
     ],
 )
 
 cc_library(
-    name = "check",
-    srcs = ["check.cc"],
-    hdrs = ["check.h"],
-    visibility = ["//:above_experiments"],
-    deps = [
-        ":fresh_run",
-        "//pipeline/spec:identity",
-        "//pipeline/trace",
-        "//pipeline/trace:compare",
-        "//pipeline/trace:replay",
-    ],
-)
-
-cc_library(
     name = "golden_test",
     testonly = True,
-    srcs = ["golden_test.cc"],
+    srcs = ["harness/golden_test.cc"],
     visibility = ["//visibility:public"],
     deps = [
-        ":check",
+        ":fresh_run",
+        "//pipeline/spec:catalogue",
         "//third_party:gtest",
     ],
     alwayslink = True,
@@ -111,15 +110,16 @@ cc_library(
 
 cc_test(
     name = "pins",
-    srcs = ["pins_test.cc"],
+    srcs = ["harness/pins_test.cc"],
     env = select({
         ":is_nightly": DATA_ENV | {"VERBATIM_NIGHTLY": "1"},
         "//conditions:default": DATA_ENV | {"VERBATIM_WITHOUT_DATA": " %s " % " ".join(WITHOUT_DATA)},
     }),
     deps = [
-        ":check",
+        ":fresh_run",
         "//experiments:catalogue",
         "//experiments:pins",
+        "//pipeline/spec:catalogue",
         "//third_party:gtest",
     ],
 )
@@ -127,7 +127,7 @@ cc_test(
 cc_test(
     name = "invariance",
     timeout = "long",
-    srcs = ["invariance_test.cc"],
+    srcs = ["harness/invariance_test.cc"],
     data = [
         ":goldens",
         "//experiments:specs",
@@ -135,23 +135,28 @@ cc_test(
     env = GOLDEN_ENV,
     shard_count = 2,
     deps = [
-        ":check",
+        ":fresh_run",
+        "//analysis/data_summary:baselines",
+        "//base:safetensors",
         "//experiments:catalogue",
         "//numerics:buffer",
         "//numerics:runtime",
-        "//pipeline/data_summary:baselines",
+        "//pipeline/spec:catalogue",
         "//third_party:gtest",
     ],
 )
 
 cc_library(
     name = "recorder",
-    srcs = ["record.cc"],
+    srcs = ["harness/record.cc"],
     visibility = ["//visibility:public"],
     deps = [
         ":fresh_run",
-        "//pipeline/trace",
-        "//pipeline/trace:compare",
+        "//base:status",
+        "//base/io:file",
+        "//evidence/trace",
+        "//evidence/trace:compare",
+        "//pipeline/spec:catalogue",
     ],
     alwayslink = True,
 )
@@ -167,32 +172,34 @@ cc_binary(
 
 verbatim_proto_library(
     name = "native_golden_proto",
-    src = "native_golden.proto",
+    src = "harness/native_golden.proto",
 )
 
 cc_library(
     name = "native_golden",
-    srcs = ["native_golden.cc"],
-    hdrs = ["native_golden.h"],
+    srcs = ["harness/native_golden.cc"],
+    hdrs = ["harness/native_golden.h"],
     deps = [
         ":fresh_run",
         ":native_golden_proto",
         "//base:status",
         "//base/io:file",
-        "//pipeline/device",
+        "//evidence/trace",
+        "//evidence/trace:trace_proto",
+        "//pipeline/run:device",
         "//pipeline/spec:identity",
         "//pipeline/spec:textproto",
-        "//pipeline/trace",
     ],
 )
 
 cc_library(
     name = "native_golden_test",
     testonly = True,
-    srcs = ["native_golden_test.cc"],
+    srcs = ["harness/native_golden_test.cc"],
     deps = [
-        ":check",
+        ":fresh_run",
         ":native_golden",
+        "//pipeline/spec:catalogue",
         "//third_party:gtest",
     ],
     alwayslink = True,
@@ -200,10 +207,10 @@ cc_library(
 
 cc_test(
     name = "native_minis",
-    srcs = ["native_minis_test.cc"],
+    srcs = ["harness/native_minis_test.cc"],
     data = [":goldens"],
     deps = [
-        ":check",
+        ":fresh_run",
         ":native_golden",
         "//experiments:catalogue",
         "//numerics:runtime",
@@ -215,12 +222,12 @@ cc_test(
 cc_test(
     name = "gpu_minis",
     timeout = "long",
-    srcs = ["gpu_minis_test.cc"],
+    srcs = ["harness/gpu_minis_test.cc"],
     data = [":goldens"],
     features = ["libtorch_headers"],
     shard_count = 2,
     deps = [
-        ":check",
+        ":fresh_run",
         "//experiments:catalogue",
         "//numerics/cuda/testing:fake_driver",
         "//numerics/torch:placement",
@@ -230,13 +237,15 @@ cc_test(
 
 cc_binary(
     name = "record_native",
-    srcs = ["record_native.cc"],
+    srcs = ["harness/record_native.cc"],
     env = DATA_ENV,
     deps = [
-        ":check",
+        ":fresh_run",
         ":native_golden",
+        "//base:status",
+        "//base/io:ask_child",
+        "//base/io:file",
         "//experiments:catalogue",
         "//numerics:runtime",
-        "//pipeline/device:ask_child",
     ],
 )

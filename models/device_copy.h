@@ -1,15 +1,20 @@
-// A network on a device whose true weights stay on the host, where the optimiser and checkpoints
-// work on them. Sparse tables and step counters never leave the host.
+// The two ways in which a network's tensors get onto a device.
 #ifndef VERBATIM_MODELS_DEVICE_COPY_H_
 #define VERBATIM_MODELS_DEVICE_COPY_H_
 
+#include <ATen/core/Tensor.h>
 #include <torch/nn/module.h>
 
 #include <span>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "models/gradient.h"
+
 namespace verbatim {
 
+// A network on a device whose true weights stay on the host, where the optimiser and checkpoints
+// work on them. Sparse tables and step counters never leave the host.
 class DeviceCopy {
  public:
   // Moves all tensors of `network` but those of `staying` to the device. The memory that they had
@@ -34,6 +39,13 @@ class DeviceCopy {
   std::vector<Pair> buffers_;
   bool stale_ = false;
 };
+
+// Moves a network's tensors to the GPU for good, under PORTABLE numerics.
+// `arrays` describe `tensors`, one by one, and follow them. They end up in one allocation, in
+// order, and those that shared memory still do. With `aligned`, gaps let each start where kernels
+// read it fastest. Unimplemented if another tensor shares their memory, since it would stay behind.
+absl::Status MoveToGpu(std::span<const at::Tensor> tensors, std::span<Parameter> arrays,
+                       c10::Device gpu, bool aligned);
 
 }  // namespace verbatim
 

@@ -13,11 +13,11 @@ def model_family(name, deps):
     verbatim_proto_library(
         name = name + "_proto",
         src = name + ".proto",
-        deps = [":model_proto", "//base:rules_proto"],
+        deps = ["//models:model_proto", "//base:rules_proto"],
     )
     verbatim_component(
         name = name,
         srcs = [name + ".cc"],
         part = "verbatim." + name,
-        deps = deps + [name + "_proto", ":learner", "//base:registry", "//base:status"],
+        deps = deps + [name + "_proto", "//models:learner", "//base:registry", "//base:status"],
     )

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <utility>
 
-#include "numerics/isa/routines.h"
 #include "numerics/kernels.h"
 #include "numerics/parallel.h"
 #include "numerics/reduce.h"
+#include "numerics/routines.h"
 
 namespace verbatim {
 namespace {

@@ -35,6 +35,9 @@ struct Gradient {
   std::vector<TableRows> by_table;
   // How far the pass would have moved the buffers, such as running statistics, end to end.
   std::span<float> buffer_changes;
+  // For each of Learner::integer_buffers(), its bytes if the pass wrote to it. A sum keeps the
+  // first's.
+  std::vector<std::string> integer_buffers;
   // The owner of the spans' values, and the kernels of the device that holds them.
   std::shared_ptr<void> owner;
   numerics::Kernels* kernels = &numerics::HostKernels();

@@ -111,24 +111,145 @@ absl::StatusOr<std::shared_ptr<NetworkParts>> Build(const Model& model, const Da
                });
 }
 
+class TorchLearner final : public Learner {
+ public:
+  TorchLearner(std::shared_ptr<NetworkParts> parts, const Model& model, Arithmetic arithmetic)
+      : parts_(std::move(parts)),
+        family_(ChosenExtension(model)),
+        arithmetic_(std::move(arithmetic)) {}
+
+ private:
+  template <typename Body>
+  auto Computing(const numerics::RandomAddress& address, Body body) {
+    return Under(arithmetic_, family_, address, [&] {
+      if (parts_->on_device) parts_->on_device->Refresh();
+      return body();
+    });
+  }
+
+  // Runs `body` on the network in evaluation mode, without gradients.
+  template <typename Body>
+  auto Evaluating(const numerics::RandomAddress& address, Body body) {
+    return Computing(address, [&] {
+      const at::NoGradGuard no_grad;
+      parts_->SetTraining(false);
+      return body(*parts_->network);
+    });
+  }
+
+  const std::string& device() const override { return arithmetic_.device; }
+  const Arrays& integer_buffers() const override { return parts_->integer_buffers; }
+  void SetIntegerBuffer(const std::string& name, std::string_view bytes) override {
+    parts_->SetIntegerBuffer(name, bytes);
+  }
+  std::span<const Parameter> parameters() const override { return parts_->parameters; }
+  std::span<const Parameter> tables() const override { return parts_->tables; }
+  std::span<const Parameter> buffers() const override { return parts_->buffers; }
+  int64_t parameter_count() const override { return parts_->parameter_count; }
+  bool has_batch_statistics() const override { return !parts_->step_counters.empty(); }
+
+  void SetStep(int64_t step) override {
+    parts_->network->set_step(step);
+    if (parts_->on_device) parts_->on_device->Invalidate();
+  }
+
+  absl::StatusOr<Gradient> Differentiate(const Arrays& batch,
+                                         const numerics::RandomAddress& address,
+                                         std::vector<float>* by_example) override {
+    std::span<float> rows;
+    std::vector<float> own_rows;
+    if (by_example != nullptr || parts_->closed_form != nullptr) {
+      std::vector<float>& all = by_example != nullptr ? *by_example : own_rows;
+      const size_t count = batch.begin()->second.shape[0] * parameter_count();
+      all.resize(all.size() + count);
+      rows = std::span(all).last(count);
+    }
+    if (parts_->closed_form != nullptr) {
+      return parts_->SumRows(parts_->closed_form->ExampleGradients(batch, rows), rows);
+    }
+    return Computing(address, [&]() -> absl::StatusOr<Gradient> {
+      const Batch tensors = AsBatch(batch);
+      Gradient gradient = parts_->Differentiate(tensors);
+      parts_->DifferentiateEach(tensors, rows);
+      return gradient;
+    });
+  }
+
+  void MoveBuffers(const Gradient& gradient, int64_t passes) override {
+    using numerics::Formula;
+    numerics::Kernels& kernels = *parts_->kernels;
+    parts_->ForEachBufferRun([&](std::span<float> run, int64_t at) {
+      const numerics::FloatBuffer mean = kernels.Allocate(std::ssize(run));
+      kernels.Map({.formula = Formula::kDivide,
+                   .n = std::ssize(run),
+                   .out = mean.get(),
+                   .a = &gradient.buffer_changes[at],
+                   .p = static_cast<double>(passes)});
+      kernels.Map({Formula::kAdd, std::ssize(run), run.data(), run.data(), mean.get()});
+    });
+    kernels.Wait();
+    auto changed = gradient.integer_buffers.begin();
+    for (const auto& [name, array] : parts_->integer_buffers) {
+      if (const std::string& bytes = *changed++; !bytes.empty())
+        parts_->SetIntegerBuffer(name, bytes);
+    }
+    if (parts_->on_device) parts_->on_device->Invalidate();
+  }
+
+  absl::Status Evaluate(const Arrays& batch, const numerics::RandomAddress& address,
+                        Tally& tally) override {
+    return Evaluating(address, [&](Network& network) {
+      network.Evaluate(AsBatch(batch), tally);
+      return absl::OkStatus();
+    });
+  }
+
+  Metrics Summarize(const Tally& tally) const override { return parts_->network->Summarize(tally); }
+
+  absl::StatusOr<Arrays> Predict(const Arrays& batch,
+                                 const numerics::RandomAddress& address) override {
+    return Evaluating(address, [&](Network& network) -> absl::StatusOr<Arrays> {
+      Arrays columns;
+      for (const auto& [name, tensor] : network.Predict(AsBatch(batch))) {
+        columns.emplace(name, AsArray(tensor));
+      }
+      if (columns.empty()) return BadInput("the model makes no predictions for single examples");
+      return columns;
+    });
+  }
+
+  absl::StatusOr<std::vector<float>> NextTokenScores(std::span<const int64_t> tokens) override {
+    const numerics::RandomAddress address = {.purpose = numerics::Purpose::kValidation};
+    return Evaluating(address, [&](Network& network) -> absl::StatusOr<std::vector<float>> {
+      const at::Tensor scores =
+          network.NextTokenScores(AsTensor(Array::View(tokens, {1, std::ssize(tokens)})));
+      if (!scores.defined()) return BadInput("the model is not a language model");
+      const at::Tensor last = scores.select(1, -1).to(at::kCPU, at::kFloat).contiguous();
+      const std::span<const float> values = numerics::Values(last);
+      return std::vector<float>(values.begin(), values.end());
+    });
+  }
+
+  absl::StatusOr<Array> DrawImages(int64_t count, uint64_t seed) override {
+    const numerics::RandomAddress address = {seed, numerics::Purpose::kSampling};
+    return Evaluating(address, [&](Network& network) -> absl::StatusOr<Array> {
+      const at::Tensor images = network.DrawImages(count);
+      if (!images.defined()) return BadInput("the model generates neither text nor images");
+      return AsArray(images);
+    });
+  }
+
+  std::shared_ptr<NetworkParts> parts_;
+  std::string family_;  // The extension of the model.
+  Arithmetic arithmetic_;
+};
+
 }  // namespace
 
-template <typename Body>
-auto Learner::Computing(const numerics::RandomAddress& address, Body body) {
-  return Under(arithmetic_, family_, address, [&] {
-    if (parts_->on_device) parts_->on_device->Refresh();
-    return body();
-  });
-}
-
-// Runs `body` on the network in evaluation mode, without gradients.
-template <typename Body>
-auto Learner::Evaluating(const numerics::RandomAddress& address, Body body) {
-  return Computing(address, [&] {
-    const at::NoGradGuard no_grad;
-    parts_->SetTraining(false);
-    return body(*parts_->network);
-  });
+Batch AsBatch(const Arrays& arrays) {
+  Batch batch;
+  for (const auto& [name, array] : arrays) batch.emplace(name, AsTensor(array));
+  return batch;
 }
 
 absl::Status CatchingGpuErrors(absl::FunctionRef<absl::Status()> body) {
@@ -139,14 +260,9 @@ absl::Status CatchingGpuErrors(absl::FunctionRef<absl::Status()> body) {
   }
 }
 
-Batch AsBatch(const Arrays& arrays) {
-  Batch batch;
-  for (const auto& [name, array] : arrays) batch.emplace(name, AsTensor(array));
-  return batch;
-}
-
-absl::StatusOr<Learner> Learner::Create(const Model& model, const DataShape& data, uint64_t seed,
-                                        int copies, const Arithmetic& arithmetic) {
+absl::StatusOr<std::unique_ptr<Learner>> Learner::Create(const Model& model, const DataShape& data,
+                                                         uint64_t seed, int copies,
+                                                         const Arithmetic& arithmetic) {
   numerics::ReleaseStockThreads();
   const numerics::RandomAddress address = {seed, numerics::Purpose::kInitialWeights};
   const absl::Status trial = Build(model, data, std::nullopt, copies).status();
@@ -161,14 +277,15 @@ absl::StatusOr<Learner> Learner::Create(const Model& model, const DataShape& dat
       return absl::OkStatus();
     }));
   } else if (parts->closed_form != nullptr) {
-    return Learner(std::move(parts), model, {.revision = arithmetic.revision});
+    return std::make_unique<TorchLearner>(std::move(parts), model,
+                                          Arithmetic{.revision = arithmetic.revision});
   } else if (const c10::Device device(arithmetic.device); !device.is_cpu()) {
     VERBATIM_RETURN_IF_ERROR(Under(arithmetic, ChosenExtension(model), address, [&] {
       const numerics::KernelScope scope;
       return parts->MoveTo(numerics::PortableGpu(device.index()));
     }));
   }
-  return Learner(std::move(parts), model, arithmetic);
+  return std::make_unique<TorchLearner>(std::move(parts), model, arithmetic);
 }
 
 absl::StatusOr<int64_t> Learner::CountParameters(const Model& model, const DataShape& data) {
@@ -187,103 +304,6 @@ absl::StatusOr<std::map<std::string, std::vector<int64_t>>> Learner::ParameterSh
   for (const Parameter& parameter : (*parts)->parameters) shapes[parameter.name] = parameter.shape;
   for (const Parameter& table : (*parts)->tables) shapes[table.name] = table.shape;
   return shapes;
-}
-
-Learner::Learner(std::shared_ptr<NetworkParts> parts, const Model& model, Arithmetic arithmetic)
-    : parts_(std::move(parts)),
-      family_(ChosenExtension(model)),
-      arithmetic_(std::move(arithmetic)) {}
-
-std::span<const Parameter> Learner::parameters() const { return parts_->parameters; }
-std::span<const Parameter> Learner::tables() const { return parts_->tables; }
-std::span<const Parameter> Learner::buffers() const { return parts_->buffers; }
-int64_t Learner::parameter_count() const { return parts_->parameter_count; }
-bool Learner::has_batch_statistics() const { return !parts_->step_counters.empty(); }
-
-void Learner::SetStep(int64_t step) {
-  parts_->network->set_step(step);
-  if (parts_->on_device) parts_->on_device->Invalidate();
-}
-
-absl::StatusOr<Gradient> Learner::Differentiate(const Arrays& batch,
-                                                const numerics::RandomAddress& address,
-                                                std::vector<float>* by_example) {
-  std::span<float> rows;
-  std::vector<float> own_rows;
-  if (by_example != nullptr || parts_->closed_form != nullptr) {
-    std::vector<float>& all = by_example != nullptr ? *by_example : own_rows;
-    const size_t count = batch.begin()->second.shape[0] * parameter_count();
-    all.resize(all.size() + count);
-    rows = std::span(all).last(count);
-  }
-  if (parts_->closed_form != nullptr) {
-    return parts_->SumRows(parts_->closed_form->ExampleGradients(batch, rows), rows);
-  }
-  return Computing(address, [&]() -> absl::StatusOr<Gradient> {
-    const Batch tensors = AsBatch(batch);
-    Gradient gradient = parts_->Differentiate(tensors);
-    parts_->DifferentiateEach(tensors, rows);
-    return gradient;
-  });
-}
-
-void Learner::MoveBuffers(const Gradient& gradient, int64_t passes) {
-  using numerics::Formula;
-  numerics::Kernels& kernels = *parts_->kernels;
-  parts_->ForEachBufferRun([&](std::span<float> run, int64_t at) {
-    const numerics::FloatBuffer mean = kernels.Allocate(std::ssize(run));
-    kernels.Map({.formula = Formula::kDivide,
-                 .n = std::ssize(run),
-                 .out = mean.get(),
-                 .a = &gradient.buffer_changes[at],
-                 .p = static_cast<double>(passes)});
-    kernels.Map({Formula::kAdd, std::ssize(run), run.data(), run.data(), mean.get()});
-  });
-  kernels.Wait();
-  if (parts_->on_device) parts_->on_device->Invalidate();
-}
-
-absl::Status Learner::Evaluate(const Arrays& batch, const numerics::RandomAddress& address,
-                               Tally& tally) {
-  return Evaluating(address, [&](Network& network) {
-    network.Evaluate(AsBatch(batch), tally);
-    return absl::OkStatus();
-  });
-}
-
-Metrics Learner::Summarize(const Tally& tally) const { return parts_->network->Summarize(tally); }
-
-absl::StatusOr<Arrays> Learner::Predict(const Arrays& batch,
-                                        const numerics::RandomAddress& address) {
-  return Evaluating(address, [&](Network& network) -> absl::StatusOr<Arrays> {
-    Arrays columns;
-    for (const auto& [name, tensor] : network.Predict(AsBatch(batch))) {
-      columns.emplace(name, AsArray(tensor));
-    }
-    if (columns.empty()) return BadInput("the model makes no predictions for single examples");
-    return columns;
-  });
-}
-
-absl::StatusOr<std::vector<float>> Learner::NextTokenScores(std::span<const int64_t> tokens) {
-  const numerics::RandomAddress address = {.purpose = numerics::Purpose::kValidation};
-  return Evaluating(address, [&](Network& network) -> absl::StatusOr<std::vector<float>> {
-    const at::Tensor scores =
-        network.NextTokenScores(AsTensor(Array::View(tokens, {1, std::ssize(tokens)})));
-    if (!scores.defined()) return BadInput("the model is not a language model");
-    const at::Tensor last = scores.select(1, -1).to(at::kCPU, at::kFloat).contiguous();
-    const std::span<const float> values = numerics::Values(last);
-    return std::vector<float>(values.begin(), values.end());
-  });
-}
-
-absl::StatusOr<Array> Learner::DrawImages(int64_t count, uint64_t seed) {
-  const numerics::RandomAddress address = {seed, numerics::Purpose::kSampling};
-  return Evaluating(address, [&](Network& network) -> absl::StatusOr<Array> {
-    const at::Tensor images = network.DrawImages(count);
-    if (!images.defined()) return BadInput("the model generates neither text nor images");
-    return AsArray(images);
-  });
 }
 
 }  // namespace verbatim

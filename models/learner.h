@@ -21,7 +21,6 @@
 namespace verbatim {
 
 class Model;
-struct NetworkParts;
 
 // Whose kernels compute. Initial weights and random draws are the same under all.
 struct Arithmetic {
@@ -41,57 +40,55 @@ class Learner {
  public:
   // `copies` is how many arrays of the dense parameters' size the caller will need in all. If they
   // cannot fit in memory, the model is refused before any of it is filled.
-  static absl::StatusOr<Learner> Create(const Model& model, const DataShape& data, uint64_t seed,
-                                        int copies, const Arithmetic& arithmetic = {});
+  static absl::StatusOr<std::unique_ptr<Learner>> Create(const Model& model, const DataShape& data,
+                                                         uint64_t seed, int copies,
+                                                         const Arithmetic& arithmetic = {});
   // The parameter_count() that the model would have. It fills no memory.
   static absl::StatusOr<int64_t> CountParameters(const Model& model, const DataShape& data);
   // Likewise the shapes of its parameters and tables, by name.
   static absl::StatusOr<std::map<std::string, std::vector<int64_t>>> ParameterShapes(
       const Model& model, const DataShape& data);
 
+  virtual ~Learner() = default;
+
   // The one that was asked for, unless the model computes its own gradients, on the host.
-  const std::string& device() const { return arithmetic_.device; }
+  virtual const std::string& device() const = 0;
 
   // Those with dense gradients.
-  std::span<const Parameter> parameters() const;
+  virtual std::span<const Parameter> parameters() const = 0;
   // The embedding tables with sparse gradients.
-  std::span<const Parameter> tables() const;
-  std::span<const Parameter> buffers() const;
+  virtual std::span<const Parameter> tables() const = 0;
+  virtual std::span<const Parameter> buffers() const = 0;
+  // Copies of the buffers of whole numbers, as I64, and of flags, as U8.
+  virtual const Arrays& integer_buffers() const = 0;
+  // With the type and shape that it has.
+  virtual void SetIntegerBuffer(const std::string& name, std::string_view bytes) = 0;
   // Of the parameters and the tables.
-  int64_t parameter_count() const;
+  virtual int64_t parameter_count() const = 0;
   // If so, an example has no gradient of its own.
-  bool has_batch_statistics() const;
+  virtual bool has_batch_statistics() const = 0;
 
-  void SetStep(int64_t step);
+  virtual void SetStep(int64_t step) = 0;
 
   // It leaves the buffers as they were. To `by_example`, if given, it appends each example's own
   // gradient: the parameters and then the tables, end to end.
-  absl::StatusOr<Gradient> Differentiate(const Arrays& batch,
-                                         const numerics::RandomAddress& address,
-                                         std::vector<float>* by_example = nullptr);
-  // By the mean change of the `passes` that were added up in the gradient.
-  void MoveBuffers(const Gradient& gradient, int64_t passes);
+  virtual absl::StatusOr<Gradient> Differentiate(const Arrays& batch,
+                                                 const numerics::RandomAddress& address,
+                                                 std::vector<float>* by_example = nullptr) = 0;
+  // By the mean change of the `passes` that were added up in the gradient. Whole numbers have no
+  // mean, and take the values that the first pass gave them.
+  virtual void MoveBuffers(const Gradient& gradient, int64_t passes) = 0;
 
-  absl::Status Evaluate(const Arrays& batch, const numerics::RandomAddress& address, Tally& tally);
-  Metrics Summarize(const Tally& tally) const;
+  virtual absl::Status Evaluate(const Arrays& batch, const numerics::RandomAddress& address,
+                                Tally& tally) = 0;
+  virtual Metrics Summarize(const Tally& tally) const = 0;
   // The columns of Network::Predict.
-  absl::StatusOr<Arrays> Predict(const Arrays& batch, const numerics::RandomAddress& address);
+  virtual absl::StatusOr<Arrays> Predict(const Arrays& batch,
+                                         const numerics::RandomAddress& address) = 0;
   // The scores of each token that could follow `tokens`.
-  absl::StatusOr<std::vector<float>> NextTokenScores(std::span<const int64_t> tokens);
+  virtual absl::StatusOr<std::vector<float>> NextTokenScores(std::span<const int64_t> tokens) = 0;
   // As in Network::DrawImages.
-  absl::StatusOr<Array> DrawImages(int64_t count, uint64_t seed);
-
- private:
-  Learner(std::shared_ptr<NetworkParts> parts, const Model& model, Arithmetic arithmetic);
-
-  template <typename Body>
-  auto Computing(const numerics::RandomAddress& address, Body body);
-  template <typename Body>
-  auto Evaluating(const numerics::RandomAddress& address, Body body);
-
-  std::shared_ptr<NetworkParts> parts_;
-  std::string family_;  // The extension of the model.
-  Arithmetic arithmetic_;
+  virtual absl::StatusOr<Array> DrawImages(int64_t count, uint64_t seed) = 0;
 };
 
 }  // namespace verbatim

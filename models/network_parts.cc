@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/status.h"
-#include "models/gpu_weights.h"
+#include "models/device_copy.h"
 #include "numerics/kernels.h"
 #include "numerics/torch/backward.h"
 #include "numerics/torch/layout.h"
@@ -52,6 +52,24 @@ std::vector<std::span<float>> RunsOf(std::span<const Parameter> arrays) {
   return runs;
 }
 
+at::ScalarType StoredType(const at::Tensor& integers) {
+  return integers.scalar_type() == at::kBool || integers.scalar_type() == at::kByte ? at::kByte
+                                                                                    : at::kLong;
+}
+
+std::string BytesOf(const at::Tensor& integers) {
+  const numerics::KernelScope scope;
+  const at::Tensor stored = integers.cpu().to(StoredType(integers)).contiguous();
+  return {static_cast<const char*>(stored.const_data_ptr()), stored.nbytes()};
+}
+
+void CopyBytes(std::string_view bytes, const at::Tensor& integers) {
+  const numerics::KernelScope scope;
+  integers.copy_(
+      at::from_blob(const_cast<char*>(bytes.data()), integers.sizes(), StoredType(integers))
+          .to(integers.scalar_type()));
+}
+
 // What a gradient's spans point into.
 struct GradientMemory {
   std::vector<at::Tensor> tensors;
@@ -87,6 +105,11 @@ absl::StatusOr<std::shared_ptr<NetworkParts>> NetworkParts::Of(std::shared_ptr<N
       parts->step_counters.push_back(*item);
       continue;
     }
+    if (c10::isIntegralType(item->scalar_type(), /*includeBool=*/true)) {
+      parts->integer_tensors[item.key()] = *item;
+      parts->SetIntegerBuffer(item.key(), BytesOf(*item));
+      continue;
+    }
     absl::StatusOr<Parameter> buffer = Describe(item.key(), *item);
     if (!buffer.ok()) return buffer.status();
     parts->buffers.push_back(*std::move(buffer));
@@ -109,9 +132,20 @@ void NetworkParts::CopyTo(c10::Device device) {
 absl::Status NetworkParts::MoveTo(c10::Device gpu) {
   VERBATIM_RETURN_IF_ERROR(MoveToGpu(parameter_tensors, parameters, gpu, /*aligned=*/true));
   VERBATIM_RETURN_IF_ERROR(MoveToGpu(buffer_tensors, buffers, gpu, /*aligned=*/false));
+  for (const auto& [name, tensor] : integer_tensors) tensor.set_data(tensor.to(gpu));
   buffer_runs = RunsOf(buffers);
   kernels = &numerics::KernelsFor(at::empty({0}, gpu));
   return absl::OkStatus();
+}
+
+void NetworkParts::SetIntegerBuffer(const std::string& name, std::string_view bytes) {
+  const at::Tensor& tensor = integer_tensors.at(name);
+  const auto own = std::make_shared<const std::vector<char>>(bytes.begin(), bytes.end());
+  integer_buffers[name] = {StoredType(tensor) == at::kByte ? DType::kUint8 : DType::kInt64,
+                           tensor.sizes().vec(),
+                           {own->data(), own->size()},
+                           own};
+  CopyBytes(integer_buffers[name].bytes, tensor);
 }
 
 void NetworkParts::SetTraining(bool training) const {
@@ -132,6 +166,9 @@ Gradient NetworkParts::Differentiate(const Batch& batch) const {
   const numerics::FloatBuffer before = kernels->Allocate(buffer_count);
   ForEachBufferRun(
       [&](std::span<float> run, int64_t at) { kernels->Copy(run, before.get() + at); });
+  std::vector<int64_t> versions;
+  versions.reserve(integer_tensors.size());
+  for (const auto& [name, tensor] : integer_tensors) versions.push_back(tensor._version());
   const Loss loss = network->TrainingLoss(batch);
   // Each op's backward pass keeps the dtype of its forward pass.
   const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
@@ -143,6 +180,12 @@ Gradient NetworkParts::Differentiate(const Batch& batch) const {
     kernels->Copy({before.get() + at, run.size()}, run.data());
   });
   if (on_device) on_device->SendBuffers();
+  // Most are constants, such as masks, which are not worth reading.
+  for (const auto& [name, tensor] : integer_tensors) {
+    const bool written = tensor._version() != versions[gradient.integer_buffers.size()];
+    gradient.integer_buffers.push_back(written ? BytesOf(tensor) : "");
+    if (written) CopyBytes(integer_buffers.at(name).bytes, tensor);
+  }
   gradient.terms = loss.terms;
   std::vector<at::Tensor>& tensors = memory->tensors;
   for (const at::Tensor& parameter : parameter_tensors) {
@@ -186,6 +229,7 @@ Gradient NetworkParts::SumRows(double loss_sum, std::span<const float> rows) con
   gradient.loss_sum = loss_sum;
   gradient.terms = std::ssize(rows) / parameter_count;
   gradient.owner = sum;
+  gradient.integer_buffers.resize(integer_buffers.size());
   for (size_t first = 0; first < rows.size(); first += parameter_count) {
     numerics::ActiveRoutines().add(parameter_count, sum.get(), &rows[first], sum.get());
   }

@@ -23,6 +23,7 @@ struct NetworkParts {
   void CopyTo(c10::Device device);
   // For PORTABLE numerics. The parameters and the buffers move, and their spans with them.
   absl::Status MoveTo(c10::Device gpu);
+  void SetIntegerBuffer(const std::string& name, std::string_view bytes);
   void SetTraining(bool training) const;
 
   // These two need a scope, portable or native.
@@ -53,6 +54,9 @@ struct NetworkParts {
   // The buffers' values, joined where they lie together. On a GPU each run costs a kernel's launch.
   std::vector<std::span<float>> buffer_runs;
   int64_t buffer_count = 0;
+  // The true values of the buffers that hold no floats, and the network's own tensors.
+  Arrays integer_buffers;
+  std::map<std::string, at::Tensor> integer_tensors;
   numerics::Kernels* kernels = &numerics::HostKernels();  // For the parameters and the buffers.
   // Batch norms count their steps. The loop knows that number, so checkpoints leave them out.
   std::vector<at::Tensor> step_counters;

@@ -1,8 +1,9 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("//tools:layers.bzl", "later_packages")
 
 # These files include so little that they compile faster without the precompiled header.
 package(
-    default_visibility = ["//:above_numerics"],
+    default_visibility = later_packages(),
     features = ["-precompiled_header"],
 )
 
@@ -17,7 +18,7 @@ cc_library(
     hdrs = ["runtime.h"],
     deps = [
         ":parallel",
-        "//numerics/isa:routines",
+        ":routines",
     ],
 )
 
@@ -54,12 +55,13 @@ cc_library(
     srcs = ["elementary.cc"],
     hdrs = ["elementary.h"],
     implementation_deps = [":elementary_formulas"],
+    deps = [":inline"],
 )
 
 cc_library(
     name = "elementary_formulas",
     textual_hdrs = ["elementary.inc"],
-    deps = ["//numerics/isa:inline"],
+    deps = [":inline"],
 )
 
 cc_library(
@@ -67,12 +69,13 @@ cc_library(
     srcs = ["random.cc"],
     hdrs = ["random.h"],
     implementation_deps = [
-        "//numerics/isa:distributions",
-        "//numerics/isa:philox",
-        "//numerics/isa:routines",
+        ":distributions",
+        ":philox",
+        ":routines",
     ],
     deps = [
         ":elementary",
+        ":inline",
         ":parallel",
         "//third_party:abseil",
     ],
@@ -103,8 +106,9 @@ cc_library(
     visibility = [":__subpackages__"],
     deps = [
         ":divide_up",
-        "//numerics/image:operands",
-        "//numerics/isa:routines_api",
+        ":image_operands",
+        ":matrix",
+        ":routines_api",
     ],
 )
 
@@ -125,14 +129,15 @@ cc_library(
         ":bags",
         ":batch_norm",
         ":buffer",
+        ":convolution",
         ":layer_norm",
         ":lstm",
         ":mapping",
+        ":matrix",
+        ":pooling",
         ":random",
+        ":routines",
         ":strided_copy",
-        "//numerics/image:convolution",
-        "//numerics/image:pooling",
-        "//numerics/isa:routines",
         "//third_party:abseil",
     ],
 )
@@ -144,7 +149,7 @@ cc_library(
     deps = [
         ":matrix",
         ":parallel",
-        "//numerics/isa:routines",
+        ":routines",
     ],
 )
 
@@ -155,7 +160,7 @@ cc_library(
     deps = [
         ":buffer",
         ":parallel",
-        "//numerics/isa:routines",
+        ":routines",
     ],
 )
 
@@ -167,7 +172,7 @@ cc_library(
         ":buffer",
         ":parallel",
         ":reduce",
-        "//numerics/isa:routines",
+        ":routines",
     ],
 )
 
@@ -179,7 +184,7 @@ cc_library(
         ":buffer",
         ":matmul",
         ":parallel",
-        "//numerics/isa:routines",
+        ":routines",
         "//third_party:abseil",
     ],
 )
@@ -204,7 +209,7 @@ cc_library(
         ":buffer",
         ":parallel",
         ":reduce",
-        "//numerics/isa:routines",
+        ":routines",
     ],
 )
 
@@ -216,7 +221,7 @@ cc_library(
         ":elementary",
         ":kernels",
         ":log_mel",
-        "//numerics/isa:routines",
+        ":routines",
     ],
 )
 
@@ -242,7 +247,6 @@ filegroup(
         ],
         exclude = ["*_test.cc"],
     ) + [
-        "//numerics/image:sources",
         "//numerics/isa:sources",
     ],
 )
@@ -302,9 +306,10 @@ cc_library(
     deps = [
         ":buffer",
         ":matmul",
+        ":matrix",
         ":parallel",
+        ":routines",
         ":strided_copy",
-        "//numerics/isa:routines",
     ],
 )
 
@@ -314,6 +319,91 @@ cc_library(
     hdrs = ["bags.h"],
     deps = [
         ":parallel",
-        "//numerics/isa:routines",
+        ":routines",
     ],
+)
+
+cc_library(
+    name = "window",
+    hdrs = ["window.h"],
+)
+
+cc_library(
+    name = "image_operands",
+    hdrs = [
+        "convolution.h",
+        "pooling.h",
+    ],
+    deps = [":window"],
+)
+
+cc_library(
+    name = "convolution",
+    srcs = [
+        "convolution.cc",
+        "depthwise_convolution.cc",
+        "patch_convolution.cc",
+        "slabs.h",
+        "winograd_convolution.cc",
+        "winograd_tiles.cc",
+        "winograd_tiles.h",
+    ],
+    hdrs = ["convolution.h"],
+    deps = [
+        ":buffer",
+        ":matmul",
+        ":matrix",
+        ":parallel",
+        ":reduce",
+        ":routines",
+        ":strided_copy",
+        ":window",
+    ],
+)
+
+cc_library(
+    name = "pooling",
+    srcs = ["pooling.cc"],
+    hdrs = ["pooling.h"],
+    deps = [
+        ":parallel",
+        ":routines",
+        ":window",
+    ],
+)
+
+cc_library(
+    name = "routines",
+    hdrs = ["routines.h"],
+    # So that tuning a loop compiles nothing else again.
+    implementation_deps = ["//numerics/isa:tables"],
+    deps = [
+        ":mapping",
+        ":matrix",
+    ],
+)
+
+cc_library(
+    name = "inline",
+    hdrs = ["inline.h"],
+)
+
+cc_library(
+    name = "distributions",
+    textual_hdrs = ["distributions.inc"],
+    deps = [":inline"],
+)
+
+cc_library(
+    name = "routines_api",
+    hdrs = ["routines.h"],
+    deps = [
+        ":mapping",
+        ":matrix",
+    ],
+)
+
+cc_library(
+    name = "philox",
+    hdrs = ["philox.h"],
 )

@@ -4,9 +4,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "numerics/buffer.h"
-#include "numerics/isa/routines.h"
 #include "numerics/matmul.h"
 #include "numerics/parallel.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 namespace {

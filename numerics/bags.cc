@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "numerics/isa/routines.h"
 #include "numerics/parallel.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 namespace {

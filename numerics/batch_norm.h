@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "numerics/isa/routines.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 

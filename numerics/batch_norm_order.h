@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "numerics/batch_norm.h"
-#include "numerics/isa/routines.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 

@@ -14,6 +14,8 @@ RevisionScope::RevisionScope(int revision) : outer_(std::exchange(current_revisi
 
 RevisionScope::~RevisionScope() { current_revision = outer_; }
 
+int CurrentRevision() { return current_revision; }
+
 bool Predates(const Correction& correction) { return current_revision < correction.revision; }
 
 void Refuse(const Correction& correction) {

@@ -38,6 +38,8 @@ class RevisionScope {
   int outer_;
 };
 
+int CurrentRevision();
+
 // Whether this thread's revision is from before the correction. A kernel then calls Refuse() if its
 // arguments are among those that the fault touched.
 bool Predates(const Correction& correction);

@@ -4,7 +4,7 @@
 #include <limits>
 #include <numbers>
 
-#include "numerics/isa/inline.h"
+#include "numerics/inline.h"
 
 namespace verbatim::numerics {
 namespace formulas {

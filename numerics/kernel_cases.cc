@@ -8,8 +8,8 @@
 #include <span>
 
 #include "numerics/elementary.h"
-#include "numerics/isa/routines.h"
 #include "numerics/log_mel.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 namespace {

@@ -13,15 +13,15 @@
 #include "numerics/bags.h"
 #include "numerics/batch_norm.h"
 #include "numerics/buffer.h"
-#include "numerics/image/convolution.h"
-#include "numerics/image/pooling.h"
-#include "numerics/isa/routines.h"
+#include "numerics/convolution.h"
 #include "numerics/layer_norm.h"
 #include "numerics/likelihood.h"
 #include "numerics/lstm.h"
 #include "numerics/mapping.h"
 #include "numerics/matrix.h"
+#include "numerics/pooling.h"
 #include "numerics/random.h"
+#include "numerics/routines.h"
 #include "numerics/strided_copy.h"
 
 namespace verbatim::numerics {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "numerics/buffer.h"
-#include "numerics/isa/routines.h"
 #include "numerics/parallel.h"
 #include "numerics/reduce.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "numerics/buffer.h"
-#include "numerics/isa/routines.h"
 #include "numerics/matmul.h"
 #include "numerics/parallel.h"
+#include "numerics/routines.h"
 #include "numerics/strided_copy.h"
 
 namespace verbatim::numerics {

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "numerics/isa/routines.h"
 #include "numerics/matrix.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "numerics/isa/routines.h"
 #include "numerics/parallel.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 namespace {

@@ -8,10 +8,10 @@
 
 #include "absl/numeric/int128.h"
 #include "numerics/elementary.h"
-#include "numerics/isa/inline.h"
-#include "numerics/isa/philox.h"
-#include "numerics/isa/routines.h"
+#include "numerics/inline.h"
 #include "numerics/parallel.h"
+#include "numerics/philox.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 namespace {
@@ -24,7 +24,7 @@ constexpr uint64_t kFeistelRounds = 8;
 
 uint64_t FirstHalf(const Words& words) { return words[0] | (uint64_t{words[1]} << 32); }
 
-#include "numerics/isa/distributions.inc"
+#include "numerics/distributions.inc"
 
 // Values are made a stretch at a time. Loops of a fixed length become vector code.
 constexpr int64_t kStretch = 256;

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "numerics/buffer.h"
-#include "numerics/isa/routines.h"
 #include "numerics/parallel.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 namespace {

@@ -32,12 +32,14 @@ static const bool registered = RegisterCodeDigest("$part", "$digest");
 END
 """
 
-# Only contents are hashed, never paths, so a moved or vendored checkout keeps its digest.
+# Only contents are hashed, never paths, so a moved or vendored checkout keeps its digest. Of the
+# lock, only the compiler counts, and the libraries that compute or decode.
 _SCRIPT = """
 set -euo pipefail
-out=$1 part=$2 flags=$3
-shift 3
-digest=$({ echo "$flags"; sha256sum "$@" | cut -c1-64; } | sha256sum | cut -c1-64)
+out=$1 part=$2 flags=$3 lock=$4
+shift 4
+packages='gcc_impl_linux-64|libstdcxx|sysroot_linux-64|libtorch|mkl|libhwy|icu|libjpeg-turbo|libpng|libarchive'
+digest=$({ echo "$flags"; grep -E "^($packages) " "$lock"; sha256sum "$@" | cut -c1-64; } | sha256sum | cut -c1-64)
 """ + _REGISTER
 
 def _digest_source_impl(ctx):
@@ -48,8 +50,8 @@ def _digest_source_impl(ctx):
     out = ctx.actions.declare_file(ctx.label.name + ".cc")
     ctx.actions.run_shell(
         command = _SCRIPT,
-        arguments = [out.path, ctx.attr.part, "\n".join(flags)] + [file.path for file in files],
-        inputs = files,
+        arguments = [out.path, ctx.attr.part, "\n".join(flags), ctx.file._lock.path] + [file.path for file in files],
+        inputs = files + [ctx.file._lock],
         outputs = [out],
         mnemonic = "CodeDigest",
     )
@@ -60,9 +62,10 @@ _digest_source = rule(
     attrs = {
         "library": attr.label(aspects = [_code_aspect]),
         "part": attr.string(),
+        "_lock": attr.label(allow_single_file = True, default = "@verbatim_cpu//:lock"),
         "_toolchain": attr.label_list(
             allow_files = True,
-            default = ["@verbatim_cpu//:lock", "//third_party/toolchain:config.bzl", "//third_party/toolchain:flags.bzl"],
+            default = ["//third_party/toolchain:config.bzl", "//third_party/toolchain:flags.bzl"],
         ),
     },
     fragments = ["cpp"],

@@ -9,7 +9,7 @@ set -euo pipefail
 out=$1 function=$2
 shift 2
 {
-  echo '#include "pipeline/catalogue/catalogue.h"'
+  echo '#include "pipeline/spec/catalogue.h"'
   echo 'using namespace std::string_view_literals;'
   while (($#)); do
     echo "static const bool registered_$# = verbatim::$function(\"$1\", \"\""
@@ -53,8 +53,8 @@ set -euo pipefail
 out=$1 default=$2
 shift 2
 {
-  echo '#include "pipeline/catalogue/catalogue.h"'
-  echo '#include "pipeline/cli/model_summary.h"'
+  echo '#include "pipeline/spec/catalogue.h"'
+  echo '#include "pipeline/spec/model_summary.h"'
   echo "static const bool registered = verbatim::RegisterDefaultExperiment(\"$default\");"
   awk '
     { sub(/\r$/, "") }
@@ -93,7 +93,7 @@ commit=$(sed -n 's/^STABLE_COMMIT //p' "$2")
 dirty=$(sed -n 's/^STABLE_DIRTY //p' "$2")
 tools=$(awk '$1 == "gxx_linux-64" { printf "gcc %s, ", $2 } $1 == "libtorch" { printf "libtorch %s, ", $2 }' "$3")
 cat >"$1" <<END
-#include "pipeline/catalogue/catalogue.h"
+#include "pipeline/spec/catalogue.h"
 static const bool registered = verbatim::RegisterBuild(
     "$commit", ${dirty:-true}, "${tools}lock $(sha256sum <"$3" | cut -c1-16)");
 END
@@ -122,7 +122,7 @@ def _registering_library(name, source_rule, source_attrs, deps = [], **kwargs):
         srcs = [name + "_source"],
         # Reading the precompiled header would take longer than all the rest.
         features = ["-precompiled_header"],
-        deps = deps + [Label("//pipeline/catalogue")],
+        deps = deps + [Label("//pipeline/spec:catalogue")],
         alwayslink = True,
         **kwargs
     )
@@ -138,7 +138,7 @@ def pins_library(name, pins, **kwargs):
 def program_library(name, libraries, default, **kwargs):
     """Says what the models of `libraries` are, and that the program runs `default` if given no other."""
     attrs = {"default": default, "libraries": libraries}
-    _registering_library(name, _program, attrs, deps = [Label("//pipeline/cli:model_summary")], **kwargs)
+    _registering_library(name, _program, attrs, deps = [Label("//pipeline/spec:model_summary")], **kwargs)
 
 def stamp_library(name, **kwargs):
     """Records the commit, whether the tree was dirty, and the toolchain."""

@@ -53,7 +53,7 @@ def verbatim_sweep(name, experiments, sweep = None, data = [], **kwargs):
     cc_binary(
         name = name + "_program",
         deps = [label.same_package_label(label.name + "_spec") for label in labels] +
-               [Label("//pipeline/cli:main"), Label("//tools:stamp")],
+               [Label("//cli:main"), Label("//tools:stamp")],
         **kwargs
     )
     _launcher(

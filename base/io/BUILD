@@ -1,6 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools:layers.bzl", "later_packages")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = later_packages())
 
 cc_library(
     name = "file",
@@ -100,5 +101,24 @@ cc_test(
     deps = [
         ":url",
         "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "ask_child",
+    hdrs = ["ask_child.h"],
+    deps = [
+        ":processes",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "processes",
+    srcs = ["processes.cc"],
+    hdrs = ["processes.h"],
+    deps = [
+        ":file",
+        "//third_party:abseil",
     ],
 )

@@ -10,7 +10,6 @@
 #include <csignal>
 #include <cstdint>
 #include <tuple>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/io/file.h"

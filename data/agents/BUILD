@@ -1,8 +1,9 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//data:reader.bzl", "data_reader")
+load("//tools:layers.bzl", "later_packages")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
-package(default_visibility = ["//:above_data"])
+package(default_visibility = later_packages())
 
 verbatim_proto_library(
     name = "framing_proto",
@@ -17,8 +18,9 @@ cc_library(
     deps = [
         ":framing_proto",
         "//base:status",
-        "//data:character_tokenizer",
+        "//data:dataset",
         "//data:splits",
+        "//data/text:character_windows",
     ],
 )
 
@@ -28,9 +30,11 @@ cc_library(
     hdrs = ["tasks.h"],
     deps = [
         ":exercises",
+        ":framing_proto",
         "//base:status",
+        "//data:dataset",
         "//data:passages",
-        "//data:string_table",
+        "//data/formats:string_table",
         "//numerics:random",
     ],
 )
@@ -41,7 +45,8 @@ cc_library(
     hdrs = ["json_lines.h"],
     deps = [
         "//base:status",
-        "//data:text_lines",
+        "//data:dataset",
+        "//data/formats:text_lines",
         "//third_party:protobuf",
     ],
 )
@@ -60,7 +65,7 @@ data_reader(
     proto_deps = [":framing_proto"],
     deps = [
         ":tasks",
-        "//data:text_lines",
+        "//data/formats:text_lines",
     ],
 )
 
@@ -70,7 +75,7 @@ data_reader(
     deps = [
         ":json_lines",
         ":tasks",
-        "//data:text_lines",
+        "//data/formats:text_lines",
     ],
 )
 

@@ -16,7 +16,7 @@ namespace {
 absl::StatusOr<Arrays> Decode(const Data& /*data*/, std::span<const SourceBytes> files) {
   StringTable problems;
   for (const SourceBytes& file : files) {
-    VERBATIM_RETURN_IF_ERROR(ForEachObject(file, [&](const Json& problem) -> absl::Status {
+    VERBATIM_RETURN_IF_ERROR(ForEachObject(file, [&](const JsonValue& problem) -> absl::Status {
       VERBATIM_ASSIGN_OR_RETURN(const std::string task, TextAt(problem, "text"));
       VERBATIM_ASSIGN_OR_RETURN(const std::string code, TextAt(problem, "code"));
       problems.push_back({task, code});

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/status.h"
-#include "data/character_tokenizer.h"
+#include "data/text/character_windows.h"
 
 namespace verbatim {
 namespace {

@@ -7,7 +7,6 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/strings/str_join.h"
@@ -17,26 +16,26 @@
 #include "data/agents/function_calls.pb.h"
 #include "data/agents/json_lines.h"
 #include "data/agents/tasks.h"
-#include "data/text_lines.h"
+#include "data/formats/text_lines.h"
 
 namespace verbatim {
 namespace {
 
-std::string Spelled(const Json& value);
+std::string Spelled(const JsonValue& value);
 
 // Each key holds a list of the values that would be right, and "" if it may be left out. Protobuf
 // keeps no order, so the keys are sorted.
-std::string Arguments(const Json& object) {
+std::string Arguments(const JsonValue& object) {
   std::map<std::string, std::string> arguments;
   for (const auto& [name, choices] : object.struct_value().fields()) {
-    const Json& first = choices.has_list_value() ? FirstItem(choices) : choices;
+    const JsonValue& first = choices.has_list_value() ? FirstItem(choices) : choices;
     if (!first.has_string_value() || !first.string_value().empty())
       arguments[name] = Spelled(first);
   }
   return absl::StrJoin(arguments, ", ", absl::PairFormatter("="));
 }
 
-std::string Spelled(const Json& value) {
+std::string Spelled(const JsonValue& value) {
   if (value.has_string_value()) return absl::StrCat("\"", value.string_value(), "\"");
   if (value.has_bool_value()) return value.bool_value() ? "True" : "False";
   if (value.has_struct_value()) return absl::StrCat("dict(", Arguments(value), ")");
@@ -46,7 +45,7 @@ std::string Spelled(const Json& value) {
   }
   if (!value.has_list_value()) return "None";
   std::vector<std::string> items;
-  for (const Json& item : value.list_value().values()) items.push_back(Spelled(item));
+  for (const JsonValue& item : value.list_value().values()) items.push_back(Spelled(item));
   return absl::StrCat("[", absl::StrJoin(items, ", "), "]");
 }
 
@@ -58,12 +57,12 @@ struct Case {
   std::string arguments;
 };
 
-absl::Status ReadQuestion(const Json& json, Case& entry) {
+absl::Status ReadQuestion(const JsonValue& json, Case& entry) {
   if (!entry.functions.empty()) return BadInput("this id has a question already; remove one");
   const auto& messages = FirstItem(ValueAt(json, "question")).list_value().values();
   if (messages.empty()) return BadInput("the object needs \"question\" or \"ground_truth\"");
   VERBATIM_ASSIGN_OR_RETURN(entry.request, TextAt(*messages.rbegin(), "content"));
-  for (const Json& function : ValueAt(json, "function").list_value().values()) {
+  for (const JsonValue& function : ValueAt(json, "function").list_value().values()) {
     VERBATIM_ASSIGN_OR_RETURN(const std::string name, TextAt(function, "name"));
     VERBATIM_ASSIGN_OR_RETURN(const std::string about, TextAt(function, "description"));
     entry.functions.push_back(absl::StrReplaceAll(absl::StrCat(name, ": ", about), {{"\n", " "}}));
@@ -71,7 +70,7 @@ absl::Status ReadQuestion(const Json& json, Case& entry) {
   return entry.functions.empty() ? BadInput("\"function\" offers none") : absl::OkStatus();
 }
 
-absl::Status ReadAnswer(const Json& calls, Case& entry) {
+absl::Status ReadAnswer(const JsonValue& calls, Case& entry) {
   if (!entry.called.empty()) return BadInput("this id has an answer already; remove one");
   const auto& call = FirstItem(calls).struct_value().fields();
   if (calls.list_value().values_size() != 1 || call.size() != 1) {
@@ -85,10 +84,10 @@ absl::Status ReadAnswer(const Json& calls, Case& entry) {
 absl::StatusOr<Arrays> Decode(const Data& /*data*/, std::span<const SourceBytes> files) {
   std::map<std::string, Case> cases;
   for (const SourceBytes& file : files) {
-    VERBATIM_RETURN_IF_ERROR(ForEachObject(file, [&](const Json& json) -> absl::Status {
+    VERBATIM_RETURN_IF_ERROR(ForEachObject(file, [&](const JsonValue& json) -> absl::Status {
       VERBATIM_ASSIGN_OR_RETURN(const std::string id, TextAt(json, "id"));
       cases[id].file = file.name;
-      const Json& calls = ValueAt(json, "ground_truth");
+      const JsonValue& calls = ValueAt(json, "ground_truth");
       return calls.has_list_value() ? ReadAnswer(calls, cases[id]) : ReadQuestion(json, cases[id]);
     }));
   }

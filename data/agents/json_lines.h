@@ -12,19 +12,19 @@
 
 namespace verbatim {
 
-using Json = google::protobuf::Value;
+using JsonValue = google::protobuf::Value;
 
 // Passes each object to `visit`, and gives its errors their place. Protobuf's parser bounds the
 // nesting.
 absl::Status ForEachObject(const SourceBytes& file,
-                           absl::FunctionRef<absl::Status(const Json&)> visit);
+                           absl::FunctionRef<absl::Status(const JsonValue&)> visit);
 
 // A value of no kind if there is no such key or item.
-const Json& ValueAt(const Json& object, std::string_view key);
-const Json& FirstItem(const Json& list);
+const JsonValue& ValueAt(const JsonValue& object, std::string_view key);
+const JsonValue& FirstItem(const JsonValue& list);
 
 // The string under this key, in ASCII.
-absl::StatusOr<std::string> TextAt(const Json& object, std::string_view key);
+absl::StatusOr<std::string> TextAt(const JsonValue& object, std::string_view key);
 
 }  // namespace verbatim
 

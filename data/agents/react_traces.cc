@@ -16,7 +16,7 @@
 #include "base/status.h"
 #include "data/agents/react_traces.pb.h"
 #include "data/agents/tasks.h"
-#include "data/text_lines.h"
+#include "data/formats/text_lines.h"
 
 namespace verbatim {
 namespace {

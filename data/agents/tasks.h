@@ -1,4 +1,4 @@
-// What agents learn from records of ASCII text. docs/data.md shows an example of each.
+// What agents learn from records of ASCII text. docs/tasks.md shows an example of each.
 #ifndef VERBATIM_DATA_AGENTS_TASKS_H_
 #define VERBATIM_DATA_AGENTS_TASKS_H_
 
@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "data/agents/framing.pb.h"
 #include "data/dataset.h"
-#include "data/string_table.h"
+#include "data/formats/string_table.h"
 
 namespace verbatim {
 

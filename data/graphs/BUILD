@@ -1,7 +1,8 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//data:reader.bzl", "data_reader")
+load("//tools:layers.bzl", "later_packages")
 
-package(default_visibility = ["//:above_data"])
+package(default_visibility = later_packages())
 
 cc_library(
     name = "nodes",
@@ -9,9 +10,10 @@ cc_library(
     hdrs = ["nodes.h"],
     deps = [
         "//base:status",
+        "//data:dataset",
         "//data:graph",
         "//data:splits",
-        "//data:string_table",
+        "//data/formats:string_table",
         "//numerics:random",
     ],
 )
@@ -21,8 +23,8 @@ data_reader(
     deps = [
         ":nodes",
         "//data:splits",
-        "//data:text_lines",
-        "//data:unpack",
+        "//data/formats:text_lines",
+        "//data/formats:unpack",
         "//data/table:cell",
         "//data/table:sheet",
     ],

@@ -15,13 +15,13 @@
 #include "absl/strings/strip.h"
 #include "base/registry.h"
 #include "base/status.h"
+#include "data/formats/text_lines.h"
+#include "data/formats/unpack.h"
 #include "data/graphs/citation_graph.pb.h"
 #include "data/graphs/nodes.h"
 #include "data/splits.h"
 #include "data/table/cell.h"
 #include "data/table/sheet.h"
-#include "data/text_lines.h"
-#include "data/unpack.h"
 
 namespace verbatim {
 namespace {

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "base/status.h"
+#include "data/formats/string_table.h"
 #include "data/graph.h"
 #include "data/splits.h"
-#include "data/string_table.h"
 #include "numerics/random.h"
 
 namespace verbatim {

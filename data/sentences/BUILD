@@ -1,7 +1,8 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//data:reader.bzl", "data_reader")
+load("//tools:layers.bzl", "later_packages")
 
-package(default_visibility = ["//:above_data"])
+package(default_visibility = later_packages())
 
 cc_library(
     name = "words",
@@ -9,8 +10,9 @@ cc_library(
     hdrs = ["words.h"],
     deps = [
         "//base:status",
+        "//data:dataset",
         "//data:splits",
-        "//data:string_table",
+        "//data/formats:string_table",
     ],
 )
 
@@ -19,7 +21,7 @@ data_reader(
     proto_deps = ["//data/table:table_proto"],
     deps = [
         ":words",
-        "//data:unpack",
+        "//data/formats:unpack",
         "//data/table:cell",
         "//data/table:sheet",
     ],

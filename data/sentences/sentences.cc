@@ -11,11 +11,11 @@
 #include "absl/strings/ascii.h"
 #include "base/registry.h"
 #include "base/status.h"
+#include "data/formats/unpack.h"
 #include "data/sentences/sentences.pb.h"
 #include "data/sentences/words.h"
 #include "data/table/cell.h"
 #include "data/table/sheet.h"
-#include "data/unpack.h"
 
 namespace verbatim {
 namespace {

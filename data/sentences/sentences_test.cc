@@ -1,9 +1,6 @@
 #include <cstdint>
 #include <string>
-#include <vector>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "data/sentences/sentences.pb.h"
 #include "data/test_support.h"
 #include "gmock/gmock.h"

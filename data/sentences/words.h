@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "data/dataset.h"
-#include "data/string_table.h"
+#include "data/formats/string_table.h"
 
 namespace verbatim {
 

@@ -1,7 +1,8 @@
 load("@rules_cc//cc:defs.bzl", "cc_test")
 load("//data:reader.bzl", "data_reader")
+load("//tools:layers.bzl", "later_packages")
 
-package(default_visibility = ["//:above_data"])
+package(default_visibility = later_packages())
 
 data_reader(
     name = "cartpole",

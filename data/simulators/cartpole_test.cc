@@ -1,7 +1,6 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <vector>
 
 #include "data/simulator.h"
 #include "data/simulators/cartpole.pb.h"

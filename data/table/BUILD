@@ -1,9 +1,10 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:code_digest.bzl", "verbatim_component")
+load("//tools:layers.bzl", "later_packages")
 load("//tools:proto.bzl", "verbatim_proto_library")
 load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
-package(default_visibility = ["//:above_data"])
+package(default_visibility = later_packages())
 
 verbatim_proto_library(
     name = "table_proto",
@@ -34,30 +35,18 @@ cc_library(
 )
 
 cc_library(
-    name = "file_text",
-    srcs = ["file_text.cc"],
-    hdrs = ["file_text.h"],
-    deps = [
-        ":table_proto",
-        "//base:status",
-        "//data:dataset",
-        "//data:unicode",
-        "//data:unpack",
-        "//third_party:icu",
-        "//third_party:protobuf",
-    ],
-)
-
-cc_library(
     name = "csv",
     srcs = ["csv.cc"],
     hdrs = ["csv.h"],
     deps = [
         ":cell",
-        ":file_text",
         ":table_proto",
         "//base:status",
+        "//base:unicode",
         "//data:dataset",
+        "//data/formats:unpack",
+        "//third_party:icu",
+        "//third_party:protobuf",
     ],
 )
 

@@ -1,17 +1,87 @@
 #include "data/table/csv.h"
 
+#include <unicode/bytestream.h>
+#include <unicode/errorcode.h>
+#include <unicode/normalizer2.h>
+
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
 #include <set>
+#include <span>
+#include <string>
+#include <string_view>
 #include <utility>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
+#include "base/unicode.h"
+#include "data/dataset.h"
+#include "data/formats/unpack.h"
 #include "data/table/cell.h"
-#include "data/table/file_text.h"
+#include "data/table/table.pb.h"
 
 namespace verbatim::tables {
 namespace {
+
+bool IsTable(std::string_view path, const TableDialect& dialect) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  if (!dialect.member().empty()) return path == dialect.member() || name == dialect.member();
+  // macOS adds a hidden copy of each file.
+  return !name.starts_with('.') &&
+         (absl::EndsWithIgnoreCase(name, ".csv") || absl::EndsWithIgnoreCase(name, ".tsv"));
+}
+
+absl::StatusOr<SourceBytes> Unzip(const SourceBytes& file, const TableDialect& dialect) {
+  constexpr std::string_view kRemedy = "; name the table as dialect { member: \"...\" }";
+  std::optional<SourceBytes> table;
+  VERBATIM_RETURN_IF_ERROR(VisitMembers(std::span(&file, 1), [&](Member& member) -> absl::Status {
+    if (!IsTable(member.path(), dialect)) return absl::OkStatus();
+    if (table)
+      return BadInput("both ", table->name, " and ", member.name(), " are tables", kRemedy);
+    VERBATIM_ASSIGN_OR_RETURN(table, member.Read());
+    return absl::OkStatus();
+  }));
+  if (table) return *std::move(table);
+  return BadInput(file.name, ": the archive holds no ",
+                  dialect.member().empty() ? ".csv or .tsv file" : dialect.member(), kRemedy);
+}
+
+absl::StatusOr<SourceBytes> Unpack(const SourceBytes& file, const TableDialect& dialect) {
+  const std::string_view bytes = file.bytes;
+  const bool zip = bytes.starts_with("PK\x03\x04");
+  if (bytes.starts_with("\xD0\xCF\x11\xE0") ||
+      (zip && (absl::StrContains(bytes, "xl/workbook.") ||
+               absl::StrContains(bytes.substr(0, 200), "opendocument")))) {
+    return BadInput(file.name, ": this is a spreadsheet's own format; save it as CSV");
+  }
+  return zip ? Unzip(file, dialect) : Decompress(file);
+}
+
+const char* NameOf(TableDialect::Encoding encoding) {
+  return std::array{"UTF-8", "UTF-16LE", "UTF-16BE", "windows-1252"}.at(encoding -
+                                                                        TableDialect::UTF_8);
+}
+
+// From the bytes of a table's file to its text.
+// Unpacks the file, and gives valid UTF-8 without a byte order mark or zero bytes, whose lines end
+// in "\n".
+absl::StatusOr<std::string> TextOfTable(const SourceBytes& file, const TableDialect& dialect) {
+  VERBATIM_ASSIGN_OR_RETURN(const SourceBytes plain, Unpack(file, dialect));
+  const absl::StatusOr<std::string> decoded = DecodeText(plain.bytes, NameOf(dialect.encoding()));
+  if (!decoded.ok()) {
+    return BadInput(
+        file.name, ":", decoded.status().message(),
+        ", or set dialect { encoding: WINDOWS_1252 }, or UTF_16LE or UTF_16BE, as it was saved");
+  }
+  std::string_view text = *decoded;
+  while (text.ends_with('\x1A')) text.remove_suffix(1);  // The end of a file in DOS.
+  if (text.size() > INT32_MAX) return BadInput(file.name, ": more than 2 GiB of text");
+  return Composed(text);
+}
 
 constexpr int kHeaderWithinRows = 100;
 

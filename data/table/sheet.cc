@@ -1,7 +1,6 @@
 #include "data/table/sheet.h"
 
 #include <algorithm>
-#include <array>
 #include <deque>
 #include <optional>
 #include <utility>

@@ -94,7 +94,7 @@ TEST(TableTest, ASpreadsheetsFileGivesTheCleanRecords) {
   for (const char character : latin) wide += {character, 0};
   EXPECT_EQ(Outcome("\xFF\xFE" + wide), clean);
   EXPECT_EQ(Outcome(wide, "dialect { encoding: UTF_16LE }"), clean);
-  ExpectHas(Outcome(wide), "encoding: UTF_16LE");
+  ExpectHas(Outcome(wide), "or UTF_16LE");
   EXPECT_EQ(Outcome(kClean + "Total,,\n", "dialect { footer_rows: 1 }"), clean);
   EXPECT_EQ(Outcome(Edited("\n,Bern", "\n?,Bern"), "dialect { empty: '?' }"), clean);
   EXPECT_EQ(Outcome(Edited("net_income,town,paid\n", ""),
@@ -130,7 +130,7 @@ TEST(TableTest, NamesThePlaceAndTheRemedy) {
   ExpectHas(Outcome("net_income;town;paid\n1.200;a;yes\n"),
             "t.csv:2: column \"net_income\" has \"1.200\", whose mark may set apart");
   ExpectHas(Outcome("net_income;town;paid\n1.5;a;yes\n1,5;a;no\n"), "with a decimal comma, but");
-  ExpectHas(Outcome(Edited("ü", "\xFC")), "t.csv:2: this is not text in UTF-8");
+  ExpectHas(Outcome(Edited("ü", "\xFC")), "t.csv:2:9: this is not text in UTF-8");
   ExpectHas(Outcome(Edited("-3", "$3")), "t.csv:4: column \"net_income\" has \"$3\"");
   ExpectHas(Outcome(Edited("-3", "1e39")), "no plain number");
   ExpectHas(Outcome(Edited("7,,no", "7,no")), "t.csv:5: the row has 2 cells");

@@ -1,8 +1,9 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//tools:layers.bzl", "later_packages")
 load(":cuda.bzl", "CUDA_PREFIX", "string_literals")
 
 package(
-    default_visibility = ["//:above_numerics"],
+    default_visibility = later_packages(),
     features = ["-precompiled_header"],
 )
 
@@ -50,17 +51,12 @@ cc_library(
 )
 
 cc_library(
-    name = "exact_operands",
-    hdrs = ["exact.h"],
-    visibility = [":__subpackages__"],
-)
-
-cc_library(
     name = "exact",
     srcs = ["exact.cc"],
     hdrs = ["exact.h"],
-    implementation_deps = [
-        ":gpu",
+    implementation_deps = [":gpu"],
+    deps = [
+        "//numerics:divide_up",
         "//numerics/cuda/kernels:arguments",
     ],
 )
@@ -84,7 +80,13 @@ cc_library(
         ":gpu",
         "//numerics/cuda/kernels:arguments",
     ],
-    deps = ["//numerics:kernels"],
+    deps = [
+        "//numerics:divide_up",
+        "//numerics:kernel_operands",
+        "//numerics:kernels",
+        "//numerics:matrix",
+        "//numerics:strided_copy",
+    ],
 )
 
 string_literals(

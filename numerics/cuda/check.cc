@@ -2,7 +2,6 @@
 
 #include <memory_resource>
 #include <set>
-#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"

@@ -8,7 +8,7 @@
 namespace verbatim::numerics::cuda {
 namespace {
 
-// As numerics/image/slabs.h, but `fill` writes all slabs at once.
+// As numerics/slabs.h, but `fill` writes all slabs at once.
 template <typename Fill>
 void SumSlabs(int64_t slabs, int64_t size, Fill fill, float* out) {
   if (slabs == 1) return fill(out);

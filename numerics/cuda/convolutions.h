@@ -1,9 +1,9 @@
-// Convolutions and pooling on the GPU, in the orders of numerics/image.
+// Convolutions and pooling on the GPU, in the orders of numerics/convolution.h and pooling.h.
 #ifndef VERBATIM_NUMERICS_CUDA_CONVOLUTIONS_H_
 #define VERBATIM_NUMERICS_CUDA_CONVOLUTIONS_H_
 
+#include "numerics/convolution.h"
 #include "numerics/cuda/kernels/arguments.h"
-#include "numerics/image/convolution.h"
 
 namespace verbatim::numerics::cuda {
 

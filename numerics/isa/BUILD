@@ -1,30 +1,9 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools:layers.bzl", "later_packages")
 
 package(
-    default_visibility = ["//:above_numerics"],
+    default_visibility = later_packages(),
     features = ["-precompiled_header"],
-)
-
-cc_library(
-    name = "routines",
-    hdrs = ["routines.h"],
-    # So that tuning a loop compiles nothing else again.
-    implementation_deps = [":tables"],
-    deps = [
-        "//numerics:mapping",
-        "//numerics:matrix",
-    ],
-)
-
-cc_library(
-    name = "inline",
-    hdrs = ["inline.h"],
-)
-
-cc_library(
-    name = "distributions",
-    textual_hdrs = ["distributions.inc"],
-    deps = [":inline"],
 )
 
 # Those that a GPU shares.
@@ -40,40 +19,28 @@ cc_library(
         "rows.inc",
         "winograd.inc",
     ],
-    deps = [":distributions"],
-)
-
-cc_library(
-    name = "routines_api",
-    hdrs = ["routines.h"],
-    deps = [
-        "//numerics:mapping",
-        "//numerics:matrix",
-    ],
-)
-
-cc_library(
-    name = "philox",
-    hdrs = ["philox.h"],
+    deps = ["//numerics:distributions"],
 )
 
 cc_library(
     name = "tables",
     srcs = [
         "choice.cc",
-        "routines.h",
         "scalar.cc",
         "vector.cc",
     ],
     textual_hdrs = glob(["*.inc"]) + ["vector.cc"],
-    visibility = ["//visibility:private"],
+    visibility = ["//numerics:__pkg__"],
     deps = [
-        ":inline",
-        ":philox",
+        ":formulas",
         "//numerics:buffer",
+        "//numerics:distributions",
         "//numerics:elementary",
+        "//numerics:inline",
         "//numerics:mapping",
         "//numerics:matrix",
+        "//numerics:philox",
+        "//numerics:routines_api",
         "//numerics:runtime_api",
         "//third_party:highway",
     ],
@@ -85,4 +52,5 @@ filegroup(
         ["*"],
         exclude = ["BUILD"],
     ),
+    visibility = ["//numerics:__pkg__"],
 )

@@ -2,7 +2,7 @@
 #include <string_view>
 #include <vector>
 
-#include "numerics/isa/routines.h"
+#include "numerics/routines.h"
 #include "numerics/runtime.h"
 
 namespace verbatim::numerics {

@@ -26,15 +26,15 @@ VERBATIM_INLINE V ExpOf(V x) {
   return IfThenElse(vanishes, Splat(0), Mul(twice, LowBitsAsExponent(shifted)));
 }
 
-VERBATIM_INLINE V Bell(V x) { return ExpOf(Mul(Mul(x, x), Splat(-0.5F))); }
+VERBATIM_INLINE V Gaussian(V x) { return ExpOf(Mul(Mul(x, x), Splat(-0.5F))); }
 
-// The normal distribution function, given Bell(x). The tail is the bell times a Chebyshev fit in
-// t = 1 / (1 + |x| / 4), which keeps its relative accuracy far from zero.
-VERBATIM_INLINE V NormalCdf(V x, V bell) {
+// The normal distribution function, given Gaussian(x). The tail is the gaussian times a Chebyshev
+// fit in t = 1 / (1 + |x| / 4), which keeps its relative accuracy far from zero.
+VERBATIM_INLINE V NormalCdf(V x, V gaussian) {
   const V t = Div(Splat(1), MulAdd(Abs(x), Splat(0.25F), Splat(1)));
   const V fit = Polynomial(t, 0.0998270959F, 0.0980230123F, 0.107213929F, 0.0195327867F,
                            0.232943878F, -0.250667036F, 0.335202932F, -0.171673402F, 0.0295968298F);
-  const V tail = Mul(Mul(fit, t), bell);
+  const V tail = Mul(Mul(fit, t), gaussian);
   return IfThenElse(Lt(x, Splat(0)), tail, Sub(Splat(1), tail));
 }
 
@@ -134,28 +134,29 @@ VERBATIM_INLINE void SigmoidBackward(int64_t n, const float* grad, const float* 
 // A polynomial is one long chain of dependent steps. Taking the two in separate passes over a short
 // stretch lets the processor overlap the chains of neighbouring elements.
 template <typename Finish>
-VERBATIM_INLINE void WithBell(int64_t n, const float* x, Finish finish) {
+VERBATIM_INLINE void WithGaussian(int64_t n, const float* x, Finish finish) {
   if constexpr (kWidth == 1) {
-    ForEach(n, [&](auto at) { finish(at, 0, at.Load(x), Bell(at.Load(x))); });
+    ForEach(n, [&](auto at) { finish(at, 0, at.Load(x), Gaussian(at.Load(x))); });
   } else {
-    std::array<float, 512> bell;
-    for (int64_t first = 0; first < n; first += std::ssize(bell)) {
-      const int64_t count = std::min<int64_t>(std::ssize(bell), n - first);
-      ForEach(count, [&](auto at) { at.Store(Bell(at.Load(x + first)), bell.data()); });
-      ForEach(count, [&](auto at) { finish(at, first, at.Load(x + first), at.Load(bell.data())); });
+    std::array<float, 512> gaussian;
+    for (int64_t first = 0; first < n; first += std::ssize(gaussian)) {
+      const int64_t count = std::min<int64_t>(std::ssize(gaussian), n - first);
+      ForEach(count, [&](auto at) { at.Store(Gaussian(at.Load(x + first)), gaussian.data()); });
+      ForEach(count,
+              [&](auto at) { finish(at, first, at.Load(x + first), at.Load(gaussian.data())); });
     }
   }
 }
 
 VERBATIM_INLINE void Gelu(int64_t n, const float* x, float* out) {
-  WithBell(n, x, [&](auto at, int64_t first, V value, V bell) {
-    at.Store(Mul(value, NormalCdf(value, bell)), out + first);
+  WithGaussian(n, x, [&](auto at, int64_t first, V value, V gaussian) {
+    at.Store(Mul(value, NormalCdf(value, gaussian)), out + first);
   });
 }
 
 VERBATIM_INLINE void GeluBackward(int64_t n, const float* grad, const float* x, float* out) {
-  WithBell(n, x, [&](auto at, int64_t first, V value, V bell) {
-    const V slope = MulAdd(Mul(value, Splat(0.398942292F)), bell, NormalCdf(value, bell));
+  WithGaussian(n, x, [&](auto at, int64_t first, V value, V gaussian) {
+    const V slope = MulAdd(Mul(value, Splat(0.398942292F)), gaussian, NormalCdf(value, gaussian));
     at.Store(Mul(at.Load(grad + first), slope), out + first);
   });
 }

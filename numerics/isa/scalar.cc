@@ -9,9 +9,9 @@
 #include <string_view>
 
 #include "numerics/elementary.h"
-#include "numerics/isa/inline.h"
-#include "numerics/isa/philox.h"
-#include "numerics/isa/routines.h"
+#include "numerics/inline.h"
+#include "numerics/philox.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics {
 namespace {

@@ -12,9 +12,9 @@
 
 #include "numerics/buffer.h"
 #include "numerics/elementary.h"
-#include "numerics/isa/inline.h"
-#include "numerics/isa/philox.h"
-#include "numerics/isa/routines.h"
+#include "numerics/inline.h"
+#include "numerics/philox.h"
+#include "numerics/routines.h"
 
 // Only targets whose MulAdd is fused can match the reference. Highway always compiles the
 // baseline too; it is left empty.

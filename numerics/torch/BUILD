@@ -1,7 +1,8 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools:layers.bzl", "later_packages")
 
 package(
-    default_visibility = ["//:above_numerics"],
+    default_visibility = later_packages(),
     features = ["libtorch_headers"],
 )
 
@@ -11,6 +12,7 @@ cc_library(
     hdrs = [
         "op_call.h",
         "portable_scope.h",
+        "typed_op.h",
     ],
     implementation_deps = [
         ":placement",
@@ -72,31 +74,21 @@ cc_library(
         "//numerics/cuda:exact",
         "//numerics/cuda:gpu",
     ],
-    deps = ["//third_party:libtorch"],
+    deps = [
+        ":dispatch",
+        "//third_party:libtorch",
+    ],
 )
 
 # The scope with all of Verbatim's kernels.
 cc_library(
     name = "portable_ops",
     srcs = [
-        "bag_ops.cc",
-        "convolution_ops.cc",
-        "copy_ops.cc",
-        "defined_ops.cc",
-        "exact_ops.cc",
-        "function_ops.cc",
-        "fused_batch_norm.cc",
-        "fused_linear.cc",
-        "index_ops.cc",
+        "all_ops.cc",
         "indices.h",
-        "layer_ops.cc",
-        "loss_ops.cc",
-        "pooling_ops.cc",
-        "product_ops.cc",
-        "random_ops.cc",
-        "sum_ops.cc",
     ],
     hdrs = [
+        "attention_route.h",
         "fused_batch_norm.h",
         "fused_linear.h",
     ],
@@ -106,9 +98,28 @@ cc_library(
         "//numerics:corrections",
         "//numerics:parallel",
     ],
+    textual_hdrs = [
+        "attention_route.cc",
+        "bag_ops.cc",
+        "convolution_ops.cc",
+        "copy_ops.cc",
+        "defined_ops.cc",
+        "exact_ops.cc",
+        "function_ops.cc",
+        "fused_batch_norm.cc",
+        "fused_linear.cc",
+        "index_ops.cc",
+        "layer_ops.cc",
+        "loss_ops.cc",
+        "pooling_ops.cc",
+        "product_ops.cc",
+        "random_ops.cc",
+        "sum_ops.cc",
+    ],
     deps = [
         ":dispatch",
         "//numerics:batch_norm",
+        "//numerics:divide_up",
         "//third_party:abseil",
     ],
     alwayslink = True,
@@ -199,9 +210,10 @@ cc_test(
         ":portable_ops",
         "//numerics:buffer",
         "//numerics:corrections",
+        "//numerics:routines",
+        "//numerics:routines_api",
         "//numerics:runtime",
         "//numerics/cuda/testing:fake_driver",
-        "//numerics/isa:routines",
         "//third_party:gtest",
     ],
 )

@@ -9,21 +9,21 @@
 
 #include "numerics/torch/indices.h"
 #include "numerics/torch/layout.h"
-#include "numerics/torch/op_call.h"
+#include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
 
 constexpr int64_t kMeanOfBag = 1;
 
-// In both ops, arguments 1 and 2 are the entries' rows and the bags' starts.
 class BagArguments {
  public:
-  BagArguments(const OpCall& call, int64_t bags, int64_t table_rows, int weights)
+  BagArguments(const at::Tensor& indices, const at::Tensor& offsets, int64_t bags,
+               int64_t table_rows, const OptionalFloats& weights)
       : table_rows_(table_rows),
-        rows_(call.Tensor(1), table_rows),
-        weights_(call.Has(weights) ? call.Floats(weights).contiguous() : at::Tensor()) {
-    const CheckedIndices starts(call.Tensor(2), rows_.size() + 1);
+        rows_(indices, table_rows),
+        weights_(weights.defined() ? weights.contiguous() : at::Tensor()) {
+    const CheckedIndices starts(offsets, rows_.size() + 1);
     starts_.assign(starts.values().begin(), starts.values().end());
     starts_.resize(bags + 1, rows_.size());
     TORCH_CHECK(std::ranges::is_sorted(starts_), "the bags' offsets must not fall");
@@ -50,42 +50,49 @@ class BagArguments {
   std::vector<int64_t> starts_;
 };
 
-void EmbeddingBag(OpCall& call) {
-  if (call.Int(4) > kMeanOfBag || call.Int(8) >= 0) call.Refuse("with maxima or a padding index");
-  const at::Tensor table = Contiguous(call.Floats(0));
-  const int64_t bags = call.Tensor(2).numel() - (call.Bool(7) ? 1 : 0);
+std::array<at::Tensor, 4> EmbeddingBag(const Floats& weight, const at::Tensor& indices,
+                                       const at::Tensor& offsets, Unused /*scale_grad_by_freq*/,
+                                       int64_t mode, Unused /*sparse*/,
+                                       const OptionalFloats& weights, bool include_last_offset,
+                                       int64_t padding_index) {
+  if (mode > kMeanOfBag || padding_index >= 0) Refuse("with maxima or a padding index");
+  const at::Tensor table = Contiguous(weight);
+  const int64_t bags = offsets.numel() - (include_last_offset ? 1 : 0);
   TORCH_CHECK(table.dim() == 2 && bags >= 0, "bags need a matrix and offsets");
-  const BagArguments arguments(call, bags, table.size(0), 6);
+  const BagArguments arguments(indices, offsets, bags, table.size(0), weights);
   const at::Tensor out = table.new_empty({bags, table.size(1)});
   KernelsFor(out).SumBags(arguments.Get(table.size(1)), Data(table), Data(out));
   const at::Tensor sizes = arguments.Sizes().to(table.device());
-  if (call.Int(4) == kMeanOfBag) out.div_(sizes.clamp_min(1).unsqueeze(1));
-  call.Return({out, sizes.new_empty({0}), sizes, sizes.new_empty({0})});
+  if (mode == kMeanOfBag) out.div_(sizes.clamp_min(1).unsqueeze(1));
+  return {out, sizes.new_empty({0}), sizes, sizes.new_empty({0})};
 }
 
-void EmbeddingBagBackward(OpCall& call) {
-  if (call.Bool(7)) call.Refuse("with scale_grad_by_freq");
-  const at::Tensor& sizes = call.Tensor(4);
-  at::Tensor grad = call.Floats(0);
-  if (call.Int(8) == kMeanOfBag) grad = grad.div(sizes.clamp_min(1).unsqueeze(1));
-  if (call.Bool(9)) {  // A sparse gradient has a row for each entry.
+at::Tensor EmbeddingBagBackward(const Floats& given, const at::Tensor& indices,
+                                const at::Tensor& offsets, Unused /*offset2bag*/,
+                                const at::Tensor& sizes, Unused /*maximum_indices*/,
+                                int64_t table_rows, bool scale_grad_by_freq, int64_t mode,
+                                bool sparse, const OptionalFloats& weights) {
+  if (scale_grad_by_freq) Refuse("with scale_grad_by_freq");
+  at::Tensor grad = given;
+  if (mode == kMeanOfBag) grad = grad.div(sizes.clamp_min(1).unsqueeze(1));
+  if (sparse) {  // A sparse gradient has a row for each entry.
     grad = grad.repeat_interleave(sizes, 0);
-    if (call.Has(10)) grad = grad.mul(call.Floats(10).unsqueeze(1));
-    return call.Return(
-        {at::embedding_backward(grad, call.Tensor(1), call.Int(6), -1, false, true)});
+    if (weights.defined()) grad = grad.mul(weights.unsqueeze(1));
+    return at::embedding_backward(grad, indices, table_rows, -1, false, true);
   }
   grad = Contiguous(grad);
-  const at::Tensor sums = grad.new_empty({call.Int(6), grad.size(1)});
+  at::Tensor sums = grad.new_empty({table_rows, grad.size(1)});
   KernelsFor(sums).SumBagsBackward(
-      BagArguments(call, grad.size(0), call.Int(6), 10).Get(grad.size(1)), Data(grad), Data(sums));
-  call.Return({sums});
+      BagArguments(indices, offsets, grad.size(0), table_rows, weights).Get(grad.size(1)),
+      Data(grad), Data(sums));
+  return sums;
 }
 
 // The stock ops that these call round once.
-const bool kRegistered = RegisterOpsForAnyDevice({
-    {"_embedding_bag", EmbeddingBag},
-    {"_embedding_bag_backward", EmbeddingBagBackward},
-    {"_embedding_bag_forward_only", EmbeddingBag},
+const bool kBagOps = RegisterOpsForAnyDevice({
+    {"_embedding_bag", Typed<EmbeddingBag>},
+    {"_embedding_bag_backward", Typed<EmbeddingBagBackward>},
+    {"_embedding_bag_forward_only", Typed<EmbeddingBag>},
 });
 
 }  // namespace

@@ -46,6 +46,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "gtest/gtest.h"
 #include "numerics/torch/fused_lstm.h"
 #include "numerics/torch/op_check.h"
@@ -68,7 +69,9 @@ void CheckEach(const Cases& cases, const Tensors& inputs, double ulps) {
     const Function function = [&](const Tensors& in) {
       return expression(in[0], in[1]) + (in[1].sum() * 0);
     };
-    EXPECT_NO_THROW(Check(function, inputs, ulps));
+    const bool saturates = absl::StrContains(text, "sigmoid_") || absl::StrContains(text, "tanh");
+    EXPECT_NO_THROW(saturates ? Check(function, inputs, ulps, kSaturating)
+                              : Check(function, inputs, ulps));
   }
 }
 

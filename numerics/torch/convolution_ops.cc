@@ -5,22 +5,28 @@
 #include <vector>
 
 #include "numerics/torch/layout.h"
-#include "numerics/torch/op_call.h"
+#include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
+
+struct Options {
+  Ints stride;
+  Ints padding;
+  Ints dilation;
+  bool transposed;
+  Ints output_padding;
+  int64_t groups;
+};
 
 // A transposed convolution is another's input gradient. So this class speaks of that other one: it
 // maps wide images, as ChannelsLast() gives them, to narrow ones.
 class Layer {
  public:
-  // Stride, padding, dilation, transposed, output_padding and groups start at `options`.
-  Layer(const OpCall& call, const at::Tensor& input, const at::Tensor& weight, int options)
-      : weight_(Contiguous(weight)),
-        transposed_(call.Bool(options + 3)),
-        groups_(call.Int(options + 5)) {
-    if (input.dim() != 3 && input.dim() != 4) call.Refuse("in three dimensions");
-    if (input.numel() == 0 || weight.numel() == 0) call.Refuse("of empty tensors");
+  Layer(const at::Tensor& input, const at::Tensor& weight, const Options& options)
+      : weight_(Contiguous(weight)), transposed_(options.transposed), groups_(options.groups) {
+    if (input.dim() != 3 && input.dim() != 4) Refuse("in three dimensions");
+    if (input.numel() == 0 || weight.numel() == 0) Refuse("of empty tensors");
     TORCH_CHECK(weight.dim() == input.dim() && groups_ > 0 && weight.size(0) % groups_ == 0 &&
                     input.size(1) == (transposed_ ? weight.size(0) : weight.size(1) * groups_),
                 "weights of shape ", weight.sizes(), " in ", groups_,
@@ -33,19 +39,19 @@ class Layer {
     shape_.windows.rows.inputs = 1;
     wide_ = narrow_ = {shape_.batch};
     for (int64_t dim = 2; dim < input.dim(); ++dim) {
-      const auto option = [&](int i) {
-        const std::vector<int64_t> values = call.Ints(options + i);
+      const auto option = [&](const Ints& values) {
         return values.at(values.size() == 1 ? 0 : dim - 2);
       };
       Window& window = dim + 1 < input.dim() ? shape_.windows.rows : shape_.windows.columns;
-      window = {input.size(dim), weight.size(dim), option(0), option(1), option(2)};
+      window = {input.size(dim), weight.size(dim), option(options.stride), option(options.padding),
+                option(options.dilation)};
       TORCH_CHECK(window.stride > 0 && window.padding >= 0 && window.dilation > 0,
                   "a stride, padding or dilation is out of range");
       if (transposed_) {
-        if (option(4) >= window.stride)
-          call.Refuse("with an output padding as large as the stride");
-        window.inputs =
-            window.InputOf(input.size(dim) - 1, 0) + window.Span() - window.padding + option(4);
+        if (option(options.output_padding) >= window.stride)
+          Refuse("with an output padding as large as the stride");
+        window.inputs = window.InputOf(input.size(dim) - 1, 0) + window.Span() - window.padding +
+                        option(options.output_padding);
       }
       TORCH_CHECK(window.inputs > 0 && window.Span() <= window.inputs + (2 * window.padding),
                   "a kernel of ", weight.sizes(), " is too large for an input of ", input.sizes());
@@ -56,12 +62,10 @@ class Layer {
     if (shape_.depthwise && (windows.InputPixels() + windows.OutputPixels()) *
                                     std::max(shape_.in_channels, windows.Taps()) >
                                 std::numeric_limits<int32_t>::max()) {
-      call.Refuse("of an image with over 2^31 values");
+      Refuse("of an image with over 2^31 values");
     }
     algorithm_ = KernelsFor(weight).AlgorithmFor(shape_);
   }
-
-  bool transposed() const { return transposed_; }
 
   // `bias` may be null.
   at::Tensor Narrow(const at::Tensor& wide, const float* bias) const {
@@ -122,26 +126,29 @@ class Layer {
   std::vector<int64_t> narrow_;
 };
 
-void Convolve(OpCall& call) {
-  const at::Tensor& input = call.Floats(0);
-  const at::Tensor& weight = call.Floats(1);
-  const Layer layer(call, input, weight, 3);
-  const at::Tensor bias_tensor = call.Has(2) ? call.Floats(2).contiguous() : at::Tensor();
-  const int64_t channels = layer.transposed() ? weight.size(1) * call.Int(8) : weight.size(0);
-  TORCH_CHECK(!call.Has(2) || bias_tensor.numel() == channels, "the bias must have ", channels,
+at::Tensor Convolve(const Floats& input, const Floats& weight, const OptionalFloats& given_bias,
+                    const Ints& stride, const Ints& padding, const Ints& dilation, bool transposed,
+                    const Ints& output_padding, int64_t groups) {
+  const Layer layer(input, weight, {stride, padding, dilation, transposed, output_padding, groups});
+  const at::Tensor bias = given_bias.defined() ? given_bias.contiguous() : at::Tensor();
+  const int64_t channels = transposed ? weight.size(1) * groups : weight.size(0);
+  TORCH_CHECK(!bias.defined() || bias.numel() == channels, "the bias must have ", channels,
               " values");
-  const float* bias = call.Has(2) ? Data(bias_tensor) : nullptr;
   const at::Tensor x = ChannelsLast(input);
-  const at::Tensor y = layer.transposed() ? layer.Widen(x) : layer.Narrow(x, bias);
-  if (layer.transposed() && bias != nullptr) y.add_(bias_tensor.view(-1));
-  call.Return({ChannelsFirst(y, input)});
+  const at::Tensor y =
+      transposed ? layer.Widen(x) : layer.Narrow(x, bias.defined() ? Data(bias) : nullptr);
+  if (transposed && bias.defined()) y.add_(bias.view(-1));
+  return ChannelsFirst(y, input);
 }
 
-void ConvolveBackward(OpCall& call) {
-  const at::Tensor& input = call.Floats(1);
-  const Layer layer(call, input, call.Floats(2), 4);
-  const std::vector<bool> wanted = call.Bools(10);
-  const at::Tensor grad = ChannelsLast(call.Floats(0));
+std::array<at::Tensor, 3> ConvolveBackward(const Floats& given, const Floats& input,
+                                           const Floats& weight, Unused /*bias_sizes*/,
+                                           const Ints& stride, const Ints& padding,
+                                           const Ints& dilation, bool transposed,
+                                           const Ints& output_padding, int64_t groups,
+                                           const std::vector<bool>& wanted) {
+  const Layer layer(input, weight, {stride, padding, dilation, transposed, output_padding, groups});
+  const at::Tensor grad = ChannelsLast(given);
   at::Tensor grad_input;
   at::Tensor grad_weight;
   at::Tensor grad_bias;
@@ -152,19 +159,17 @@ void ConvolveBackward(OpCall& call) {
   }
   if (wanted[1]) {
     const at::Tensor x = ChannelsLast(input);
-    grad_weight =
-        layer.transposed() ? layer.WeightGradient(x, grad) : layer.WeightGradient(grad, x);
+    grad_weight = transposed ? layer.WeightGradient(x, grad) : layer.WeightGradient(grad, x);
   }
   if (wanted[0]) {
-    grad_input =
-        ChannelsFirst(layer.transposed() ? layer.Narrow(grad, nullptr) : layer.Widen(grad), input);
+    grad_input = ChannelsFirst(transposed ? layer.Narrow(grad, nullptr) : layer.Widen(grad), input);
   }
-  call.Return({grad_input, grad_weight, grad_bias});
+  return {grad_input, grad_weight, grad_bias};
 }
 
-const bool kRegistered = RegisterOpsForAnyDevice({
-    {"convolution", Convolve},
-    {"convolution_backward", ConvolveBackward},
+const bool kConvolutionOps = RegisterOpsForAnyDevice({
+    {"convolution", Typed<Convolve>},
+    {"convolution_backward", Typed<ConvolveBackward>},
 });
 
 }  // namespace

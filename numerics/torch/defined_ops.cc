@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "numerics/torch/op_call.h"
+#include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
@@ -22,184 +22,159 @@ at::Tensor Leaky(const at::Tensor& x, const at::Tensor& values, const Slope& slo
   return at::where(x > 0, values, values * slope);
 }
 
-void LeakyRelu(OpCall& call) {
-  call.Return({Leaky(call.Floats(0), call.Floats(0), call.Number(1))});
+at::Tensor LeakyRelu(const Floats& x, double slope) { return Leaky(x, x, slope); }
+at::Tensor LeakyReluBackward(const Floats& grad, const Floats& x, double slope) {
+  return Leaky(x, grad, slope);
 }
 
-void LeakyReluBackward(OpCall& call) {
-  call.Return({Leaky(call.Floats(1), call.Floats(0), call.Number(2))});
+at::Tensor Prelu(const Floats& x, const Floats& slope) { return Leaky(x, x, slope); }
+std::array<at::Tensor, 2> PreluBackward(const Floats& grad, const Floats& x, const Floats& slope) {
+  return {Leaky(x, grad, slope), (grad * x).masked_fill(x > 0, 0)};
 }
 
-void Prelu(OpCall& call) { call.Return({Leaky(call.Floats(0), call.Floats(0), call.Floats(1))}); }
-
-void PreluBackward(OpCall& call) {
-  const at::Tensor& grad = call.Floats(0);
-  const at::Tensor& x = call.Floats(1);
-  call.Return({Leaky(x, grad, call.Floats(2)), (grad * x).masked_fill(x > 0, 0)});
+at::Tensor Elu(const Floats& x, double alpha, double scale, double input_scale) {
+  return at::where(x > 0, x, (x * input_scale).expm1() * alpha) * scale;
 }
 
-void Elu(OpCall& call) {
-  const at::Tensor& x = call.Floats(0);
-  call.Return(
-      {at::where(x > 0, x, (x * call.Number(3)).expm1() * call.Number(1)) * call.Number(2)});
+at::Tensor EluBackward(const Floats& grad, double alpha, double scale, double input_scale,
+                       bool is_result, const Floats& x) {
+  const double floor = alpha * scale;
+  const at::Tensor above_floor = is_result ? x + floor : (x * input_scale).exp() * floor;
+  return grad * (above_floor * input_scale).masked_fill(x > 0, scale);
 }
 
-void EluBackward(OpCall& call) {
-  const double scale = call.Number(2);
-  const double floor = call.Number(1) * scale;
-  const at::Tensor& x = call.Floats(5);
-  const at::Tensor above_floor = call.Bool(4) ? x + floor : (x * call.Number(3)).exp() * floor;
-  call.Return({call.Floats(0) * (above_floor * call.Number(3)).masked_fill(x > 0, scale)});
+at::Tensor SoftplusOp(const Floats& x, double beta, double threshold) {
+  const at::Tensor scaled = x * beta;
+  return at::where(scaled > threshold, x, Softplus(scaled) / beta);
 }
 
-void SoftplusOp(OpCall& call) {
-  const at::Tensor scaled = call.Floats(0) * call.Number(1);
-  call.Return(
-      {at::where(scaled > call.Number(2), call.Floats(0), Softplus(scaled) / call.Number(1))});
+at::Tensor SoftplusBackward(const Floats& grad, const Floats& x, double beta, double threshold) {
+  const at::Tensor scaled = x * beta;
+  return grad * scaled.sigmoid().masked_fill(scaled > threshold, 1);
 }
 
-void SoftplusBackward(OpCall& call) {
-  const at::Tensor scaled = call.Floats(1) * call.Number(2);
-  call.Return({call.Floats(0) * scaled.sigmoid().masked_fill(scaled > call.Number(3), 1)});
-}
+std::array<at::Tensor, 2> LogSigmoid(const Floats& x) { return {-Softplus(-x), x.new_empty({0})}; }
+at::Tensor LogSigmoidBackward(const Floats& grad, const Floats& x) { return grad * (-x).sigmoid(); }
 
-void LogSigmoid(OpCall& call) {
-  call.Return({-Softplus(-call.Floats(0)), call.Floats(0).new_empty({0})});
-}
+at::Tensor Mish(const Floats& x) { return x * Softplus(x).tanh(); }
 
-void LogSigmoidBackward(OpCall& call) {
-  call.Return({call.Floats(0) * (-call.Floats(1)).sigmoid()});
-}
-
-void Mish(OpCall& call) { call.Return({call.Floats(0) * Softplus(call.Floats(0)).tanh()}); }
-
-void MishBackward(OpCall& call) {
-  const at::Tensor& x = call.Floats(1);
+at::Tensor MishBackward(const Floats& grad, const Floats& x) {
   const at::Tensor t = Softplus(x).tanh();
-  call.Return({call.Floats(0) * (t + (x * x.sigmoid() * (1 - (t * t))))});
+  return grad * (t + (x * x.sigmoid() * (1 - (t * t))));
 }
 
 at::Tensor Ramp(const at::Tensor& x) { return (x + 3).clamp(0, 6) / 6; }
 at::Tensor RampSlope(const at::Tensor& x) { return (x.abs() < 3).to(at::kFloat) / 6; }
 
-void Hardsigmoid(OpCall& call) { call.Return({Ramp(call.Floats(0))}); }
-
-void HardsigmoidBackward(OpCall& call) {
-  call.Return({call.Floats(0) * RampSlope(call.Floats(1))});
+at::Tensor Hardsigmoid(const Floats& x) { return Ramp(x); }
+at::Tensor HardsigmoidBackward(const Floats& grad, const Floats& x) { return grad * RampSlope(x); }
+at::Tensor Hardswish(const Floats& x) { return x * Ramp(x); }
+at::Tensor HardswishBackward(const Floats& grad, const Floats& x) {
+  return grad * (Ramp(x) + (x * RampSlope(x)));
 }
 
-void Hardswish(OpCall& call) { call.Return({call.Floats(0) * Ramp(call.Floats(0))}); }
-
-void HardswishBackward(OpCall& call) {
-  const at::Tensor& x = call.Floats(1);
-  call.Return({call.Floats(0) * (Ramp(x) + (x * RampSlope(x)))});
+at::Tensor Glu(const Floats& x, int64_t dim) {
+  const std::vector<at::Tensor> halves = x.chunk(2, dim);
+  return halves.at(0) * halves.at(1).sigmoid();
 }
 
-void Glu(OpCall& call) {
-  const std::vector<at::Tensor> halves = call.Floats(0).chunk(2, call.Int(1));
-  call.Return({halves.at(0) * halves.at(1).sigmoid()});
-}
-
-void GluBackward(OpCall& call) {
-  const std::vector<at::Tensor> halves = call.Floats(1).chunk(2, call.Int(2));
+at::Tensor GluBackward(const Floats& grad, const Floats& x, int64_t dim) {
+  const std::vector<at::Tensor> halves = x.chunk(2, dim);
   const at::Tensor gate = halves[1].sigmoid();
-  const at::Tensor gated = call.Floats(0) * gate;
-  call.Return({at::cat({gated, gated * halves[0] * (1 - gate)}, call.Int(2))});
+  const at::Tensor gated = grad * gate;
+  return at::cat({gated, gated * halves[0] * (1 - gate)}, dim);
 }
 
 // A layer norm of each group, then each channel's weight and bias.
-void GroupNorm(OpCall& call) {
-  const at::Tensor groups = call.Floats(0).reshape({call.Int(3), call.Int(6), -1});
-  auto [y, mean, inverse] = at::native_layer_norm(groups, {groups.size(2)}, {}, {}, call.Number(7));
-  y = y.view({call.Int(3), call.Int(4), -1});
-  if (call.Has(1)) y = y * call.Floats(1).unsqueeze(1);
-  if (call.Has(2)) y = y + call.Floats(2).unsqueeze(1);
-  call.Return({y.view(call.Floats(0).sizes()), mean.squeeze(2), inverse.squeeze(2)});
+std::array<at::Tensor, 3> GroupNorm(const Floats& x, const OptionalFloats& weight,
+                                    const OptionalFloats& bias, int64_t batch, int64_t channels,
+                                    Unused /*pixels*/, int64_t count, double epsilon) {
+  const at::Tensor groups = x.reshape({batch, count, -1});
+  auto [y, mean, inverse] = at::native_layer_norm(groups, {groups.size(2)}, {}, {}, epsilon);
+  y = y.view({batch, channels, -1});
+  if (weight.defined()) y = y * weight.unsqueeze(1);
+  if (bias.defined()) y = y + bias.unsqueeze(1);
+  return {y.view(x.sizes()), mean.squeeze(2), inverse.squeeze(2)};
 }
 
-void GroupNormBackward(OpCall& call) {
-  const at::Tensor grad = call.Floats(0).reshape({call.Int(5), call.Int(6), -1});
-  const at::Tensor groups = call.Floats(1).reshape({call.Int(5), call.Int(8), -1});
-  const at::Tensor mean = call.Floats(2).unsqueeze(2);
-  const at::Tensor inverse = call.Floats(3).unsqueeze(2);
-  const at::Tensor weighted = call.Has(4) ? grad * call.Floats(4).unsqueeze(1) : grad;
+std::array<at::Tensor, 3> GroupNormBackward(const Floats& given, const Floats& x,
+                                            const Floats& means, const Floats& inverses,
+                                            const OptionalFloats& weight, int64_t batch,
+                                            int64_t channels, Unused /*pixels*/, int64_t count,
+                                            const std::vector<bool>& wanted) {
+  const at::Tensor grad = given.reshape({batch, channels, -1});
+  const at::Tensor groups = x.reshape({batch, count, -1});
+  const at::Tensor mean = means.unsqueeze(2);
+  const at::Tensor inverse = inverses.unsqueeze(2);
+  const at::Tensor weighted = weight.defined() ? grad * weight.unsqueeze(1) : grad;
   const at::Tensor grad_x = std::get<0>(
       at::native_layer_norm_backward(weighted.reshape(groups.sizes()), groups, {groups.size(2)},
                                      mean, inverse, {}, {}, {true, false, false}));
   const at::Tensor normalized = ((groups - mean) * inverse).reshape(grad.sizes());
-  const std::vector<bool> wanted = call.Bools(9);
-  call.Return({grad_x.view(call.Floats(1).sizes()),
-               wanted[1] ? (grad * normalized).sum(at::IntArrayRef{0, 2}) : at::Tensor(),
-               wanted[2] ? grad.sum(at::IntArrayRef{0, 2}) : at::Tensor()});
+  return {grad_x.view(x.sizes()),
+          wanted[1] ? (grad * normalized).sum(at::IntArrayRef{0, 2}) : at::Tensor(),
+          wanted[2] ? grad.sum(at::IntArrayRef{0, 2}) : at::Tensor()};
 }
 
-std::vector<int64_t> Dimensions(const OpCall& call, int argument) {
-  return call.Has(argument) ? call.Ints(argument) : std::vector<int64_t>();
-}
-
-at::Tensor Variance(const OpCall& call) {
-  const at::Tensor& x = call.Floats(0);
-  const std::vector<int64_t> dims = Dimensions(call, 1);
-  const at::Tensor squares = (x - x.mean(dims, /*keepdim=*/true)).square().sum(dims, call.Bool(3));
+at::Tensor Var(const Floats& x, const Ints& dims, std::optional<double> correction,
+               bool keep_dims) {
+  const at::Tensor squares = (x - x.mean(dims, /*keepdim=*/true)).square().sum(dims, keep_dims);
   const int64_t count = squares.numel() == 0 ? 0 : x.numel() / squares.numel();
-  return squares / (static_cast<double>(count) - (call.Has(2) ? call.Number(2) : 1));
+  return squares / (static_cast<double>(count) - correction.value_or(1));
 }
 
-void Var(OpCall& call) { call.Return({Variance(call)}); }
-void Std(OpCall& call) { call.Return({Variance(call).sqrt()}); }
-
-void VectorNorm(OpCall& call) {
-  const at::Tensor& x = call.Floats(0);
-  const double order = call.Has(1) ? call.Number(1) : 2;
-  if (order != 1 && order != 2) call.Refuse("of an order other than 1 or 2");
-  const at::Tensor sum = (order == 1 ? x.abs() : x * x).sum(Dimensions(call, 2), call.Bool(3));
-  call.Return({order == 1 ? sum : sum.sqrt()});
+at::Tensor Std(const Floats& x, const Ints& dims, std::optional<double> correction,
+               bool keep_dims) {
+  return Var(x, dims, correction, keep_dims).sqrt();
 }
 
-void LogSumExp(OpCall& call) {
-  const at::Tensor& x = call.Floats(0);
-  const std::vector<int64_t> dims = call.Ints(1);
+at::Tensor VectorNorm(const Floats& x, std::optional<double> order, const Ints& dims,
+                      bool keep_dims) {
+  if (order == 1) return x.abs().sum(dims, keep_dims);
+  if (order.value_or(2) != 2) Refuse("of an order other than 1 or 2");
+  return (x * x).sum(dims, keep_dims).sqrt();
+}
+
+at::Tensor LogSumExp(const Floats& x, const Ints& dims, bool keep_dims) {
   at::Tensor largest = x.amax(dims, /*keepdim=*/true);
   largest = largest.masked_fill(largest.isinf(), 0);
-  const at::Tensor sum = (x - largest).exp().sum(dims, call.Bool(2));
-  call.Return({sum.log() + largest.reshape(sum.sizes())});
+  const at::Tensor sum = (x - largest).exp().sum(dims, keep_dims);
+  return sum.log() + largest.reshape(sum.sizes());
 }
 
 // A row that is masked throughout gets zeros.
-void SafeSoftmax(OpCall& call) {
-  if (call.Has(2)) call.Refuse("with a dtype");
-  const at::Tensor& x = call.Floats(0);
-  const int64_t dim = call.Int(1);
-  call.Return({x.softmax(dim).masked_fill(x.isneginf().all(dim, /*keepdim=*/true), 0)});
+at::Tensor SafeSoftmax(const Floats& x, int64_t dim, Given dtype) {
+  if (dtype.given) Refuse("with a dtype");
+  return x.softmax(dim).masked_fill(x.isneginf().all(dim, /*keepdim=*/true), 0);
 }
 
-const bool kRegistered = RegisterDefinedOps({
-    {"_prelu_kernel", Prelu},
-    {"_prelu_kernel_backward", PreluBackward},
-    {"_safe_softmax", SafeSoftmax},
-    {"elu", Elu},
-    {"elu_backward", EluBackward},
-    {"glu", Glu},
-    {"glu_backward", GluBackward},
-    {"hardsigmoid", Hardsigmoid},
-    {"hardsigmoid_backward", HardsigmoidBackward},
-    {"hardswish", Hardswish},
-    {"hardswish_backward", HardswishBackward},
-    {"leaky_relu", LeakyRelu},
-    {"leaky_relu_backward", LeakyReluBackward},
-    {"linalg_vector_norm", VectorNorm},
-    {"log_sigmoid_backward", LogSigmoidBackward},
-    {"log_sigmoid_forward", LogSigmoid},
-    {"logsumexp", LogSumExp},
-    {"mish", Mish},
-    {"mish_backward", MishBackward},
-    {"native_group_norm", GroupNorm},
-    {"native_group_norm_backward", GroupNormBackward},
-    {"norm.ScalarOpt_dim", VectorNorm},
-    {"softplus", SoftplusOp},
-    {"softplus_backward", SoftplusBackward},
-    {"std.correction", Std},
-    {"var.correction", Var},
+const bool kDefinedOps = RegisterDefinedOps({
+    {"_prelu_kernel", Typed<Prelu>},
+    {"_prelu_kernel_backward", Typed<PreluBackward>},
+    {"_safe_softmax", Typed<SafeSoftmax>},
+    {"elu", Typed<Elu>},
+    {"elu_backward", Typed<EluBackward>},
+    {"glu", Typed<Glu>},
+    {"glu_backward", Typed<GluBackward>},
+    {"hardsigmoid", Typed<Hardsigmoid>},
+    {"hardsigmoid_backward", Typed<HardsigmoidBackward>},
+    {"hardswish", Typed<Hardswish>},
+    {"hardswish_backward", Typed<HardswishBackward>},
+    {"leaky_relu", Typed<LeakyRelu>},
+    {"leaky_relu_backward", Typed<LeakyReluBackward>},
+    {"linalg_vector_norm", Typed<VectorNorm>},
+    {"log_sigmoid_backward", Typed<LogSigmoidBackward>},
+    {"log_sigmoid_forward", Typed<LogSigmoid>},
+    {"logsumexp", Typed<LogSumExp>},
+    {"mish", Typed<Mish>},
+    {"mish_backward", Typed<MishBackward>},
+    {"native_group_norm", Typed<GroupNorm>},
+    {"native_group_norm_backward", Typed<GroupNormBackward>},
+    {"norm.ScalarOpt_dim", Typed<VectorNorm>},
+    {"softplus", Typed<SoftplusOp>},
+    {"softplus_backward", Typed<SoftplusBackward>},
+    {"std.correction", Typed<Std>},
+    {"var.correction", Typed<Var>},
 });
 
 }  // namespace

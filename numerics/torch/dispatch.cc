@@ -50,7 +50,8 @@ std::vector<Entry>& Registered() {
 bool Register(std::initializer_list<PortableOp> ops, Kind kind) {
   const std::string_view directory = absl::StripSuffix(__FILE__, "dispatch.cc");
   for (const PortableOp& op : ops)
-    Registered().push_back({op, kind, absl::StartsWith(op.place.file_name(), directory)});
+    Registered().push_back(
+        {op, kind, absl::StripPrefix(op.place.file_name(), "./").starts_with(directory)});
   return true;
 }
 

@@ -2,23 +2,31 @@
 // prescribes, and so agree on every processor.
 
 #include <algorithm>
-#include <cstdint>
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
 #include "numerics/torch/layout.h"
-#include "numerics/torch/op_call.h"
+#include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
 
 void Stock(OpCall& call) { call.RunStock(); }
 
+bool RoundsOnce(at::ScalarType type) {
+  return type == at::kFloat || type == at::kDouble || c10::isIntegralType(type, true);
+}
+
+OrStock StockArithmetic(const at::Tensor& a, const at::Tensor& b) {
+  for (const at::ScalarType type : {a.scalar_type(), b.scalar_type()}) {
+    if (!RoundsOnce(type)) Refuse(absl::StrCat("on ", c10::toString(type)));
+  }
+  return std::nullopt;
+}
+
 void Arithmetic(OpCall& call) {
   for (const at::ScalarType type : call.TensorTypes()) {
-    if (type != at::kFloat && type != at::kDouble && !c10::isIntegralType(type, true)) {
-      call.Refuse(absl::StrCat("on ", c10::toString(type)));
-    }
+    if (!RoundsOnce(type)) call.Refuse(absl::StrCat("on ", c10::toString(type)));
   }
   call.RunStock();
 }
@@ -49,65 +57,58 @@ void Range(OpCall& call) {
 }
 
 // Some processors fuse the product with alpha into the sum.
-void RefuseAlpha(const OpCall& call) {
-  if (call.Number(2) != 1) call.Refuse("with alpha other than 1");
+void RefuseAlpha(double alpha) {
+  if (alpha != 1) Refuse("with alpha other than 1");
 }
 
-void WithoutAlpha(OpCall& call) {
-  RefuseAlpha(call);
-  Arithmetic(call);
+OrStock SumWithNumber(const at::Tensor& x, Unused /*number*/, double alpha) {
+  RefuseAlpha(alpha);
+  return StockArithmetic(x, x);
+}
+
+OrStock SubtractFrom(const at::Tensor& a, const at::Tensor& b, double alpha) {
+  RefuseAlpha(alpha);
+  return StockArithmetic(a, b);
 }
 
 // Arrays of one shape go to our own kernels, for speed alone.
 template <Formula kFormula, bool kInPlace>
-void Elementwise(OpCall& call) {
-  const at::Tensor& a = call.Tensor(0);
-  const at::Tensor& b = call.Tensor(1);
+OrStock Elementwise(const at::Tensor& a, const at::Tensor& b) {
   if (!IsPlain(a) || !IsPlain(b) || a.sizes() != b.sizes() || !SameLayout(a, b) ||
-      (kInPlace && a.is_alias_of(b))) {
-    Arithmetic(call);
-    return;
-  }
+      (kInPlace && a.is_alias_of(b)))
+    return StockArithmetic(a, b);
   const at::Tensor out = kInPlace ? a : EmptyLike(a);
   KernelsFor(a).Map({kFormula, a.numel(), Data(out), Data(a), Data(b)});
-  call.Return({out});
+  return out;
 }
 
 template <Formula kFormula, bool kInPlace>
-void ElementwiseSum(OpCall& call) {
-  RefuseAlpha(call);
-  Elementwise<kFormula, kInPlace>(call);
+OrStock ElementwiseSum(const at::Tensor& a, const at::Tensor& b, double alpha) {
+  RefuseAlpha(alpha);
+  return Elementwise<kFormula, kInPlace>(a, b);
 }
 
 // The gradient of a sum is one number, spread over the shape of its terms.
-void Times(OpCall& call) {
-  const at::Tensor& a = call.Tensor(0);
-  const at::Tensor& b = call.Tensor(1);
+OrStock Times(const at::Tensor& a, const at::Tensor& b) {
   if (!IsPlain(a) || !IsPlain(b) || a.sizes() != b.sizes() || a.numel() == 0 ||
-      std::ranges::count(a.strides(), 0) != a.dim()) {
-    Elementwise<Formula::kTimes, false>(call);
-    return;
-  }
+      std::ranges::count(a.strides(), 0) != a.dim())
+    return Elementwise<Formula::kTimes, false>(a, b);
   // Reading the number would make the host wait for a GPU.
-  call.Return({a.is_cpu() ? MapElements(Formula::kScale, b, *Data(a))
-                          : MapElements(Formula::kTimes, a, b)});
+  return a.is_cpu() ? MapElements(Formula::kScale, b, *Data(a))
+                    : MapElements(Formula::kTimes, a, b);
 }
 
 // Likewise an array and a number.
 template <Formula kFormula, bool kInPlace>
-void WithNumber(OpCall& call) {
-  const at::Tensor& x = call.Tensor(0);
-  if (!IsPlain(x) || !x.is_contiguous()) {
-    Arithmetic(call);
-    return;
-  }
+OrStock WithNumber(const at::Tensor& x, double number) {
+  if (!IsPlain(x) || !x.is_contiguous()) return StockArithmetic(x, x);
   const at::Tensor out = kInPlace ? x : EmptyLike(x);
   KernelsFor(x).Map({.formula = kFormula,
                      .n = x.numel(),
                      .out = Data(out),
                      .a = Data(x),
-                     .p = static_cast<float>(call.Number(1))});
-  call.Return({out});
+                     .p = static_cast<float>(number)});
+  return out;
 }
 
 const bool kViews = RegisterOpsForAnyDevice({"_reshape_alias",
@@ -201,22 +202,23 @@ const bool kRoundedOnce = RegisterOpsForAnyDevice(
     {"abs", "ceil", "cumsum", "div.Tensor", "floor", "neg", "reciprocal", "round", "sgn", "sign"},
     Arithmetic);
 
-const bool kSums = RegisterOpsForAnyDevice(
-    {"add.Scalar", "rsub.Scalar", "rsub.Tensor", "sub.Scalar"}, WithoutAlpha);
+const bool kSums =
+    RegisterOpsForAnyDevice({"add.Scalar", "rsub.Scalar", "sub.Scalar"}, Typed<SumWithNumber>);
 
 const bool kOthers = RegisterOpsForAnyDevice({
-    {"add.Tensor", ElementwiseSum<Formula::kAdd, false>},
-    {"add_.Tensor", ElementwiseSum<Formula::kAdd, true>},
+    {"add.Tensor", Typed<ElementwiseSum<Formula::kAdd, false>>},
+    {"add_.Tensor", Typed<ElementwiseSum<Formula::kAdd, true>>},
     {"arange", Range<1>},
     {"arange.start", Range<2>},
     {"arange.start_step", Range<3>},
-    {"div.Scalar", WithNumber<Formula::kDivide, false>},
-    {"div_.Scalar", WithNumber<Formula::kDivide, true>},
-    {"mul.Scalar", WithNumber<Formula::kScale, false>},
-    {"mul.Tensor", Times},
-    {"mul_.Tensor", Elementwise<Formula::kTimes, true>},
-    {"sub.Tensor", ElementwiseSum<Formula::kSubtract, false>},
-    {"sub_.Tensor", ElementwiseSum<Formula::kSubtract, true>},
+    {"div.Scalar", Typed<WithNumber<Formula::kDivide, false>>},
+    {"div_.Scalar", Typed<WithNumber<Formula::kDivide, true>>},
+    {"mul.Scalar", Typed<WithNumber<Formula::kScale, false>>},
+    {"mul.Tensor", Typed<Times>},
+    {"mul_.Tensor", Typed<Elementwise<Formula::kTimes, true>>},
+    {"rsub.Tensor", Typed<SubtractFrom>},
+    {"sub.Tensor", Typed<ElementwiseSum<Formula::kSubtract, false>>},
+    {"sub_.Tensor", Typed<ElementwiseSum<Formula::kSubtract, true>>},
 });
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "numerics/torch/layout.h"
-#include "numerics/torch/op_call.h"
+#include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
@@ -11,28 +11,25 @@ namespace {
 using enum Formula;
 
 template <Formula kFormula>
-void Function(OpCall& call) {
-  call.Return({MapElements(kFormula, call.Floats(0))});
+at::Tensor Function(const Floats& x) {
+  return MapElements(kFormula, x);
 }
 
-// The op's arguments are the gradient, and then the function's input or output.
 template <Formula kFormula>
-void Derivative(OpCall& call) {
-  call.Return({MapElements(kFormula, call.Floats(0), call.Floats(1))});
+at::Tensor Derivative(const Floats& grad, const Floats& input_or_output) {
+  return MapElements(kFormula, grad, input_or_output);
 }
 
-void ReluBackward(OpCall& call) {
-  if (call.Number(2) != 0) call.Refuse("with a threshold other than 0");
-  Derivative<kReluBackward>(call);
+at::Tensor ReluBackward(const Floats& grad, const Floats& x, double threshold) {
+  if (threshold != 0) Refuse("with a threshold other than 0");
+  return Derivative<kReluBackward>(grad, x);
 }
 
-void Hardtanh(OpCall& call) {
-  call.Return({MapElements(kClamp, call.Floats(0), call.Number(1), call.Number(2))});
+at::Tensor Hardtanh(const Floats& x, double low, double high) {
+  return MapElements(kClamp, x, low, high);
 }
-
-void HardtanhBackward(OpCall& call) {
-  call.Return({MapElements(kClampBackward, call.Floats(0), call.Floats(1), call.Number(2),
-                           call.Number(3))});
+at::Tensor HardtanhBackward(const Floats& grad, const Floats& x, double low, double high) {
+  return MapElements(kClampBackward, grad, x, low, high);
 }
 
 // GELU's approximation is x/2 (1 + tanh(kSlope x (1 + kCubic x^2))).
@@ -43,60 +40,52 @@ at::Tensor GeluTanh(const at::Tensor& x) {
   return x.mul(x).mul(kCubic).add(1).mul(x).mul(kSlope).tanh();
 }
 
-void Gelu(OpCall& call) {
-  if (call.String(1) == "none") return Function<kGelu>(call);
-  call.Return({GeluTanh(call.Floats(0)).add(1).mul(call.Floats(0)).mul(0.5)});
+at::Tensor Gelu(const Floats& x, std::string_view approximate) {
+  return approximate == "none" ? Function<kGelu>(x) : GeluTanh(x).add(1).mul(x).mul(0.5);
 }
 
-void GeluBackward(OpCall& call) {
-  if (call.String(2) == "none") return Derivative<kGeluBackward>(call);
-  const at::Tensor& x = call.Floats(1);
+at::Tensor GeluBackward(const Floats& grad, const Floats& x, std::string_view approximate) {
+  if (approximate == "none") return Derivative<kGeluBackward>(grad, x);
   const at::Tensor t = GeluTanh(x);
   const at::Tensor inner_slope = x.mul(x).mul(3 * kCubic).add(1).mul(kSlope);
-  const at::Tensor slope = t.mul(t).neg().add(1).mul(inner_slope).mul(x).add(t).add(1).mul(0.5);
-  call.Return({call.Floats(0).mul(slope)});
+  return grad.mul(t.mul(t).neg().add(1).mul(inner_slope).mul(x).add(t).add(1).mul(0.5));
 }
 
-void Pow(OpCall& call) {
-  const at::Tensor& x = call.Floats(0);
-  const double exponent = call.Number(1);
-  if (exponent == 1) return call.Return({x.clone()});
-  if (exponent == 2) return call.Return({x.mul(x)});
-  call.Return({MapElements(kPower, x, exponent)});
+at::Tensor Pow(const Floats& x, double exponent) {
+  if (exponent == 1) return x.clone();
+  return exponent == 2 ? x.mul(x) : MapElements(kPower, x, exponent);
 }
 
-void InverseRoot(OpCall& call) { call.Return({call.Floats(0).sqrt().reciprocal()}); }
-
-void TanhBackward(OpCall& call) {
-  const at::Tensor& y = call.Floats(1);
-  call.Return({call.Floats(0).mul(y.mul(y).neg().add(1))});
+at::Tensor InverseRoot(const Floats& x) { return x.sqrt().reciprocal(); }
+at::Tensor TanhBackward(const Floats& grad, const Floats& y) {
+  return grad.mul(y.mul(y).neg().add(1));
 }
 
-const bool kKernels = RegisterOpsForAnyDevice({
-    {"cos", Function<kCosine>},
-    {"exp", Function<kExp>},
-    {"expm1", Function<kExpLessOne>},
-    {"hardtanh", Hardtanh},
-    {"hardtanh_backward", HardtanhBackward},
-    {"log", Function<kLog>},
-    {"log1p", Function<kLogOnePlus>},
-    {"relu", Function<kRelu>},
-    {"sigmoid", Function<kSigmoid>},
-    {"sigmoid_backward", Derivative<kSigmoidBackward>},
-    {"silu", Function<kSilu>},
-    {"silu_backward", Derivative<kSiluBackward>},
-    {"sin", Function<kSine>},
-    {"sqrt", Function<kRoot>},
-    {"tanh", Function<kTanh>},
-    {"threshold_backward", ReluBackward},
+const bool kFunctionKernels = RegisterOpsForAnyDevice({
+    {"cos", Typed<Function<kCosine>>},
+    {"exp", Typed<Function<kExp>>},
+    {"expm1", Typed<Function<kExpLessOne>>},
+    {"hardtanh", Typed<Hardtanh>},
+    {"hardtanh_backward", Typed<HardtanhBackward>},
+    {"log", Typed<Function<kLog>>},
+    {"log1p", Typed<Function<kLogOnePlus>>},
+    {"relu", Typed<Function<kRelu>>},
+    {"sigmoid", Typed<Function<kSigmoid>>},
+    {"sigmoid_backward", Typed<Derivative<kSigmoidBackward>>},
+    {"silu", Typed<Function<kSilu>>},
+    {"silu_backward", Typed<Derivative<kSiluBackward>>},
+    {"sin", Typed<Function<kSine>>},
+    {"sqrt", Typed<Function<kRoot>>},
+    {"tanh", Typed<Function<kTanh>>},
+    {"threshold_backward", Typed<ReluBackward>},
 });
 
-const bool kDefinitions = RegisterDefinedOps({
-    {"gelu", Gelu},
-    {"gelu_backward", GeluBackward},
-    {"pow.Tensor_Scalar", Pow},
-    {"rsqrt", InverseRoot},
-    {"tanh_backward", TanhBackward},
+const bool kFunctionDefinitions = RegisterDefinedOps({
+    {"gelu", Typed<Gelu>},
+    {"gelu_backward", Typed<GeluBackward>},
+    {"pow.Tensor_Scalar", Typed<Pow>},
+    {"rsqrt", Typed<InverseRoot>},
+    {"tanh_backward", Typed<TanhBackward>},
 });
 
 }  // namespace

@@ -9,8 +9,8 @@
 
 #include "numerics/torch/fused_batch_norm.h"
 #include "numerics/torch/layout.h"
-#include "numerics/torch/op_call.h"
 #include "numerics/torch/portable_scope.h"
+#include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
@@ -88,31 +88,31 @@ std::array<at::Tensor, 3> Backward(const at::Tensor& grad, const at::Tensor& x,
   return {ChannelsFirst(grad_x, x), grad_weight, grad_bias};
 }
 
-at::Tensor Optional(const OpCall& call, int argument) {
-  return call.Has(argument) ? call.Floats(argument) : at::Tensor();
-}
-
-void NativeBatchNorm(OpCall& call) {
+std::array<at::Tensor, 3> NativeBatchNorm(const Floats& x, const OptionalFloats& weight,
+                                          const OptionalFloats& bias,
+                                          const OptionalFloats& running_mean,
+                                          const OptionalFloats& running_variance, bool training,
+                                          double momentum, double epsilon) {
   Channels channels;
-  const at::Tensor y = Forward(call.Floats(0),
-                               {Optional(call, 1), Optional(call, 2), Optional(call, 3),
-                                Optional(call, 4), call.Bool(5), call.Number(6), call.Number(7)},
-                               {}, kUnbounded, channels);
-  call.Return({y, channels.mean, channels.inverse_deviation});
+  const at::Tensor y =
+      Forward(x, {weight, bias, running_mean, running_variance, training, momentum, epsilon}, {},
+              kUnbounded, channels);
+  return {y, channels.mean, channels.inverse_deviation};
 }
 
-void NativeBatchNormBackward(OpCall& call) {
-  const at::Tensor& x = call.Floats(1);
-  const Channels channels = {PerChannel(Optional(call, 2), x, 1), PerChannel({}, x, 0),
-                             call.Floats(5), call.Floats(6)};
-  const auto grads = Backward(call.Floats(0), x, channels, call.Bool(7), kUnbounded);
-  const std::vector<bool> wanted = call.Bools(9);
-  call.Return({grads[0], wanted[1] ? grads[1] : at::Tensor(), wanted[2] ? grads[2] : at::Tensor()});
+std::array<at::Tensor, 3> NativeBatchNormBackward(
+    const Floats& grad, const Floats& x, const OptionalFloats& weight, Unused /*running_mean*/,
+    Unused /*running_variance*/, const Floats& mean, const Floats& inverse_deviation, bool training,
+    Unused /*epsilon*/, const std::vector<bool>& wanted) {
+  const Channels channels = {PerChannel(weight, x, 1), PerChannel({}, x, 0), mean,
+                             inverse_deviation};
+  const auto grads = Backward(grad, x, channels, training, kUnbounded);
+  return {grads[0], wanted[1] ? grads[1] : at::Tensor(), wanted[2] ? grads[2] : at::Tensor()};
 }
 
-const bool kRegistered = RegisterOpsForAnyDevice({
-    {"native_batch_norm", NativeBatchNorm},
-    {"native_batch_norm_backward", NativeBatchNormBackward},
+const bool kBatchNormOps = RegisterOpsForAnyDevice({
+    {"native_batch_norm", Typed<NativeBatchNorm>},
+    {"native_batch_norm_backward", Typed<NativeBatchNormBackward>},
 });
 
 using torch::autograd::AutogradContext;

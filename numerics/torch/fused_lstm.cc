@@ -4,7 +4,6 @@
 #include <ATen/ops/lstm.h>
 #include <torch/csrc/autograd/custom_function.h>
 
-#include <cstdint>
 #include <tuple>
 
 #include "numerics/torch/layout.h"

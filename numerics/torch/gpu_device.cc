@@ -13,12 +13,12 @@
 #include <torch/library.h>
 
 #include <optional>
-#include <string>
 
 #include "absl/strings/str_cat.h"
 #include "numerics/cuda/check.h"
 #include "numerics/cuda/exact.h"
 #include "numerics/cuda/gpu.h"
+#include "numerics/torch/attention_route.h"
 #include "numerics/torch/fused_linear.h"
 #include "numerics/torch/gpu_exact_ops.h"
 #include "numerics/torch/layout.h"
@@ -168,6 +168,7 @@ bool Register() {
   static torch::Library* const composites = library("aten", c10::DispatchKey::AutogradPrivateUse1);
   composites->impl("dropout", Dropout);
   composites->impl("linear", FusedLinear);
+  composites->impl("scaled_dot_product_attention", AttentionByShapes);
   for (const char* name :
        {"lstm.input", "lstm.data", "lstm_cell", "gru.input", "gru.data", "gru_cell",
         "rnn_tanh.input", "rnn_tanh.data", "rnn_relu.input", "rnn_relu.data"}) {

@@ -11,13 +11,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <tuple>
 #include <vector>
 
 #include "numerics/corrections.h"
 #include "numerics/torch/indices.h"
 #include "numerics/torch/layout.h"
-#include "numerics/torch/op_call.h"
+#include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
@@ -37,16 +36,12 @@ at::Tensor GatherRows(const at::Tensor& table, const at::Tensor& index_tensor) {
   return out;
 }
 
-void Embedding(OpCall& call) {
-  const at::Tensor& table = call.Tensor(0);
-  if (!HasPlainRows(table)) return call.RunStock();
-  call.Return({GatherRows(table, call.Tensor(1))});
+OrStock Embedding(const at::Tensor& table, const at::Tensor& indices) {
+  return HasPlainRows(table) ? OrStock(GatherRows(table, indices)) : std::nullopt;
 }
 
-void IndexSelect(OpCall& call) {
-  if (!HasPlainRows(call.Tensor(0)) || call.Int(1) != 0 || call.Tensor(2).dim() != 1)
-    return call.RunStock();
-  call.Return({GatherRows(call.Tensor(0), call.Tensor(2))});
+OrStock IndexSelect(const at::Tensor& table, int64_t dim, const at::Tensor& indices) {
+  return dim == 0 && indices.dim() == 1 ? Embedding(table, indices) : std::nullopt;
 }
 
 // Adds row i of `terms` to row indices[i] of the contiguous `sums`, unless that is `skipped`.
@@ -61,20 +56,21 @@ void AddRows(const at::Tensor& terms, const at::Tensor& index_tensor, const at::
                              Data(Contiguous(terms)), Data(sums));
 }
 
-void EmbeddingBackward(OpCall& call) {
-  if (call.Bool(4)) call.Refuse("with scale_grad_by_freq");
-  const at::Tensor sums = EmptyFloats({call.Int(2), call.Floats(0).size(-1)}, call.Floats(0));
+at::Tensor EmbeddingBackward(const Floats& grad, const at::Tensor& indices, int64_t rows,
+                             int64_t padding_index, bool scale_grad_by_freq) {
+  if (scale_grad_by_freq) Refuse("with scale_grad_by_freq");
+  at::Tensor sums = EmptyFloats({rows, grad.size(-1)}, grad);
   KernelsFor(sums).Zero(Values(sums));
-  AddRows(call.Floats(0), call.Tensor(1), sums, call.Int(3));
-  call.Return({sums});
+  AddRows(grad, indices, sums, padding_index);
+  return sums;
 }
 
-void IndexAdd(OpCall& call) {
-  if (call.Number(4) != 1) call.Refuse("with alpha other than 1");
-  const int64_t dim = call.Int(1);
-  const at::Tensor sums = call.Floats(0).transpose(0, dim).clone(at::MemoryFormat::Contiguous);
-  AddRows(call.Floats(3).transpose(0, dim), call.Tensor(2), sums);
-  call.Return({Contiguous(sums.transpose(0, dim))});
+at::Tensor IndexAdd(const Floats& start, int64_t dim, const at::Tensor& indices,
+                    const Floats& terms, double alpha) {
+  if (alpha != 1) Refuse("with alpha other than 1");
+  const at::Tensor sums = start.transpose(0, dim).clone(at::MemoryFormat::Contiguous);
+  AddRows(terms.transpose(0, dim), indices, sums);
+  return Contiguous(sums.transpose(0, dim));
 }
 
 // Each element's own number, on the host. An op that only moves values moves these to say where
@@ -89,91 +85,86 @@ at::Tensor AddAtPlaces(const at::Tensor& start, const at::Tensor& places, const 
   return sums;
 }
 
-void ScatterAdd(OpCall& call) {
-  if (!call.Tensor(0).is_floating_point()) return call.RunStock();
-  const at::Tensor index = call.Tensor(2).cpu();
-  at::Tensor terms = call.Floats(3);
+OrStock ScatterAdd(const at::Tensor& start, int64_t along, const at::Tensor& indices,
+                   const at::Tensor& source) {
+  if (!start.is_floating_point()) return std::nullopt;
+  const at::Tensor index = indices.cpu();
+  at::Tensor terms = AsFloats(source);
   for (int64_t dim = 0; dim < index.dim(); ++dim) terms = terms.narrow(dim, 0, index.size(dim));
-  call.Return({AddAtPlaces(call.Floats(0),
-                           Places(call.Tensor(0).sizes()).gather(call.Int(1), index), terms)});
+  return AddAtPlaces(AsFloats(start), Places(start.sizes()).gather(along, index), terms);
 }
 
-void IndexPut(OpCall& call) {
-  if (!call.Bool(3) || !call.Tensor(0).is_floating_point()) return call.RunStock();
+OrStock IndexPut(const at::Tensor& start, const std::vector<at::Tensor>& given,
+                 const at::Tensor& terms, bool accumulate) {
+  if (!accumulate || !start.is_floating_point()) return std::nullopt;
   c10::List<std::optional<at::Tensor>> indices;
-  for (const at::Tensor& index : call.Tensors(1))
-    indices.push_back(index.defined() ? index.cpu() : index);
-  call.Return(
-      {AddAtPlaces(call.Floats(0), Places(call.Tensor(0).sizes()).index(indices), call.Floats(2))});
+  for (const at::Tensor& index : given) indices.push_back(index.defined() ? index.cpu() : index);
+  return AddAtPlaces(AsFloats(start), Places(start.sizes()).index(indices), AsFloats(terms));
 }
 
 template <at::Tensor (*kPad)(const at::Tensor&, at::IntArrayRef)>
-void PadBackward(OpCall& call) {
-  const at::IntArrayRef shape = call.Tensor(1).sizes();
-  call.Return({AddAtPlaces(call.Floats(0).new_zeros(shape), kPad(Places(shape), call.Ints(2)),
-                           call.Floats(0))});
+at::Tensor PadBackward(const Floats& grad, const at::Tensor& x, const Ints& padding) {
+  return AddAtPlaces(grad.new_zeros(x.sizes()), kPad(Places(x.sizes()), padding), grad);
 }
 
 // The pixel of a plane that each pixel of the upsampled one shows. LibTorch finds it in the type of
 // the values, and float32 counts a row or a column exactly, but not a whole image.
-at::Tensor SourcePixels(const OpCall& call, at::ScalarType type) {
-  const auto scale = [&](int i) {
-    return call.Has(i) ? std::optional(call.Number(i)) : std::nullopt;
-  };
-  const std::vector<int64_t> shape = call.Ints(2);
+at::Tensor SourcePixels(const Ints& shape, const Ints& output_size, std::optional<double> row_scale,
+                        std::optional<double> column_scale, at::ScalarType type) {
   const auto upsampled = [&](const at::Tensor& numbers) {
     const at::Tensor plane = numbers.to(type).expand({1, 1, shape.at(2), shape.at(3)}).contiguous();
-    return at::upsample_nearest2d(plane, call.Ints(1), scale(3), scale(4)).to(at::kLong);
+    return at::upsample_nearest2d(plane, output_size, row_scale, column_scale).to(at::kLong);
   };
-  if (std::max(shape.at(2), shape.at(3)) > 1 << 24) call.Refuse("of a side beyond 2^24");
+  if (std::max(shape.at(2), shape.at(3)) > 1 << 24) Refuse("of a side beyond 2^24");
   return upsampled(at::arange(shape[2], at::kLong).unsqueeze(1))
       .mul_(shape[3])
       .add_(upsampled(at::arange(shape[3], at::kLong)));
 }
 
-void UpsampleBackward(OpCall& call) {
-  const at::Tensor pixels = SourcePixels(call, at::kFloat);
-  if (Predates(kNearestUpsamplingGradient) && !pixels.equal(SourcePixels(call, at::kDouble))) {
+at::Tensor UpsampleBackward(const Floats& grad, const Ints& output_size, const Ints& shape,
+                            std::optional<double> row_scale, std::optional<double> column_scale) {
+  const at::Tensor pixels = SourcePixels(shape, output_size, row_scale, column_scale, at::kFloat);
+  if (Predates(kNearestUpsamplingGradient) &&
+      !pixels.equal(SourcePixels(shape, output_size, row_scale, column_scale, at::kDouble))) {
     Refuse(kNearestUpsamplingGradient);
   }
-  const std::vector<int64_t> shape = call.Ints(2);
   const at::Tensor planes =
       at::arange(shape[0] * shape[1], at::kLong).view({shape[0], shape[1], 1, 1});
-  call.Return({AddAtPlaces(call.Floats(0).new_zeros(shape),
-                           planes.mul(shape[2] * shape[3]).add(pixels), call.Floats(0))});
+  return AddAtPlaces(grad.new_zeros(shape), planes.mul(shape[2] * shape[3]).add(pixels), grad);
 }
 
 // Always stable, so that of equal values the first wins.
-template <int kDim>
-void Sort(OpCall& call) {
-  const auto [values, indices] =
-      call.Tensor(0).sort(/*stable=*/true, call.Int(kDim), call.Bool(kDim + 1));
-  call.Return({values, indices});
+std::array<at::Tensor, 2> Sort(const at::Tensor& x, int64_t dim, bool descending) {
+  const auto [values, indices] = x.sort(/*stable=*/true, dim, descending);
+  return {values, indices};
 }
 
-void TopK(OpCall& call) {
-  const int64_t dim = call.Int(2);
-  const auto [values, indices] = call.Tensor(0).sort(/*stable=*/true, dim, call.Bool(3));
-  call.Return({values.narrow(dim, 0, call.Int(1)).contiguous(),
-               indices.narrow(dim, 0, call.Int(1)).contiguous()});
+std::array<at::Tensor, 2> StableSort(const at::Tensor& x, Unused /*stable*/, int64_t dim,
+                                     bool descending) {
+  return Sort(x, dim, descending);
 }
 
-const bool kKernels = RegisterOpsForAnyDevice({
-    {"_index_put_impl", IndexPut},
-    {"embedding", Embedding},
-    {"embedding_dense_backward", EmbeddingBackward},
-    {"index_add", IndexAdd},
-    {"index_put", IndexPut},
-    {"index_select", IndexSelect},
-    {"reflection_pad1d_backward", PadBackward<at::reflection_pad1d>},
-    {"reflection_pad2d_backward", PadBackward<at::reflection_pad2d>},
-    {"replication_pad1d_backward", PadBackward<at::replication_pad1d>},
-    {"replication_pad2d_backward", PadBackward<at::replication_pad2d>},
-    {"scatter_add", ScatterAdd},
-    {"sort", Sort<1>},
-    {"sort.stable", Sort<2>},
-    {"topk", TopK},
-    {"upsample_nearest2d_backward", UpsampleBackward},
+std::array<at::Tensor, 2> TopK(const at::Tensor& x, int64_t k, int64_t dim, bool largest) {
+  const auto [values, indices] = Sort(x, dim, largest);
+  return {values.narrow(dim, 0, k).contiguous(), indices.narrow(dim, 0, k).contiguous()};
+}
+
+const bool kIndexKernels = RegisterOpsForAnyDevice({
+    {"_index_put_impl", Typed<IndexPut>},
+    {"embedding", Typed<Embedding>},
+    {"embedding_dense_backward", Typed<EmbeddingBackward>},
+    {"index_add", Typed<IndexAdd>},
+    {"index_put", Typed<IndexPut>},
+    {"index_select", Typed<IndexSelect>},
+    {"reflection_pad1d_backward", Typed<PadBackward<at::reflection_pad1d>>},
+    {"reflection_pad2d_backward", Typed<PadBackward<at::reflection_pad2d>>},
+    {"replication_pad1d_backward", Typed<PadBackward<at::replication_pad1d>>},
+    {"replication_pad2d_backward", Typed<PadBackward<at::replication_pad2d>>},
+    {"scatter_add", Typed<ScatterAdd>},
+    {"sort", Typed<Sort>},
+    {"sort.stable", Typed<StableSort>},
+    {"topk", Typed<TopK>},
+    {"upsample_nearest2d_backward", Typed<UpsampleBackward>},
 });
 
 }  // namespace

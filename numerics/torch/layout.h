@@ -4,8 +4,6 @@
 
 #include <ATen/core/Tensor.h>
 
-#include <cstdint>
-
 #include "numerics/kernels.h"
 
 namespace verbatim::numerics {

@@ -8,7 +8,6 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <optional>
 #include <source_location>
 #include <span>
 #include <string_view>

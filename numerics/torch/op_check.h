@@ -70,6 +70,40 @@ inline void ExpectClose(const at::Tensor& ours, const at::Tensor& exact, double 
       << "off by " << (ours - exact).abs().max().item<double>() << ", allowed " << bound;
 }
 
+// Each value has a bound of its own, in roundings of itself, or of how far it moves when the inputs
+// move by a rounding, which is what cancellation costs any float32 formula. That movement is
+// sampled, so the bound has a margin of 4. Values below `smallest` count as that large.
+inline void ExpectEachClose(const at::Tensor& ours, const at::Tensor& exact,
+                            const at::Tensor& movement, double ulps, double smallest) {
+  if (exact.numel() == 0) return;
+  const at::Tensor unit =
+      (exact.abs() * 0x1p-24).maximum(movement).nan_to_num(0, 0, 0).clamp_min(smallest * 0x1p-24) *
+      4;
+  const at::Tensor errors = ((ours - exact).abs() / unit).nan_to_num(0, 0, 0).flatten();
+  const int64_t worst = errors.argmax().item<int64_t>();
+  EXPECT_LE(errors[worst].item<double>(), ulps)
+      << "value " << worst << " is " << ours.flatten()[worst].item<double>() << ", not "
+      << exact.flatten()[worst].item<double>();
+}
+
+// For each result, the furthest that each value moves over a few such changes.
+inline Tensors Movements(const Function& function, const Tensors& inputs, const at::Tensor& grad,
+                         const Tensors& exact) {
+  const auto moved = [](const at::Tensor& x) {
+    return x * (Random(x.sizes(), 1).to(at::kDouble).sign() * 0x1p-24 + 1);
+  };
+  Tensors furthest;
+  for (const at::Tensor& result : exact) furthest.push_back(result.new_zeros(result.sizes()));
+  for (int trial = 0; trial < 8; ++trial) {
+    Tensors others;
+    for (const at::Tensor& input : inputs) others.push_back(moved(input));
+    const Tensors results = Differentiate(function, others, moved(grad));
+    for (size_t i = 0; i < exact.size(); ++i)
+      furthest[i] = furthest[i].fmax((results[i] - exact[i]).abs().detach());
+  }
+  return furthest;
+}
+
 // Any NaN is as good as another. `ours` may be on the GPU.
 inline void ExpectSameBits(const at::Tensor& ours, const at::Tensor& expected) {
   ASSERT_EQ(ours.scalar_type(), expected.scalar_type());
@@ -82,7 +116,12 @@ inline void ExpectSameBits(const at::Tensor& ours, const at::Tensor& expected) {
   EXPECT_TRUE(bits(ours.detach().cpu()).equal(bits(expected.detach())));
 }
 
-inline void Check(const Function& function, const Tensors& inputs, double ulps = 16) {
+// For `smallest`, where LibTorch's own formula takes a rounded sigmoid or tanh from 1, and so errs
+// by roundings of 1 however small its result.
+inline constexpr double kSaturating = 0.5;
+
+inline void Check(const Function& function, const Tensors& inputs, double ulps = 16,
+                  double smallest = 0x1p-100) {
   PoisonNewBuffers(true);
   SetThreads(3);
   Tensors doubles;
@@ -93,6 +132,7 @@ inline void Check(const Function& function, const Tensors& inputs, double ulps =
   }
   const at::Tensor grad = Random(function(doubles).sizes());
   const Tensors exact = Differentiate(function, doubles, grad.to(at::kDouble));
+  const Tensors movements = Movements(function, doubles, grad.to(at::kDouble), exact);
   const auto portably = [&](const Tensors& arguments, const at::Tensor& output_grad) {
     const PortableScope scope(RandomAddress{});
     return Differentiate(function, arguments, output_grad);
@@ -102,6 +142,7 @@ inline void Check(const Function& function, const Tensors& inputs, double ulps =
   for (size_t i = 0; i < exact.size(); ++i) {
     SCOPED_TRACE(testing::Message() << "result " << i << " of shape " << exact[i].sizes());
     ExpectClose(plain[i], exact[i], ulps);
+    ExpectEachClose(plain[i].detach(), exact[i].detach(), movements[i], ulps, smallest);
     ExpectClose(from_strided[i], plain[i].to(at::kDouble), 0);
   }
   Tensors on_gpu;

@@ -2,6 +2,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Reduction.h>
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/_scaled_dot_product_attention_math.h>
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/binary_cross_entropy_with_logits.h>
@@ -24,7 +25,8 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "numerics/isa/routines.h"
+#include "numerics/corrections.h"
+#include "numerics/routines.h"
 #include "numerics/torch/op_call.h"
 #include "numerics/torch/op_check.h"
 #include "numerics/torch/portable_scope.h"
@@ -56,12 +58,20 @@ TEST(PortableOps, AddmmIsMmThenAdd) {
   EXPECT_TRUE(both[0].equal(both[1]));
 }
 
+TEST(PortableOps, UnderTheFirstRevisionStridedAttentionKeepsItsRoute) {
+  const at::Tensor x = Strided(Random({1, 2, 7, 5}));
+  const PortableScope scope(RandomAddress{});
+  const at::Tensor newest = at::scaled_dot_product_attention(x, x, x);
+  const RevisionScope first(1);
+  const at::Tensor unfused = std::get<0>(at::_scaled_dot_product_attention_math(x, x, x));
+  EXPECT_TRUE(at::scaled_dot_product_attention(x, x, x).equal(unfused));
+  EXPECT_FALSE(newest.equal(unfused));
+}
+
 TEST(PortableOps, Attention) {
   for (const bool causal : {false, true}) {
-    // Copies, since LibTorch takes another route for features that are not contiguous.
     const Function attend = [=](const Tensors& x) {
-      return at::scaled_dot_product_attention(x[0].contiguous(), x[1].contiguous(),
-                                              x[2].contiguous(), {}, 0, causal);
+      return at::scaled_dot_product_attention(x[0], x[1], x[2], {}, 0, causal);
     };
     Check(attend, {Random({2, 3, 101, 9}), Random({2, 3, 101, 9}), Random({2, 3, 101, 9})}, 32);
     Check(attend, {Random({1, 2, 7, 5}), Random({1, 2, 53, 5}), Random({1, 2, 53, 5})}, 32);
@@ -106,7 +116,7 @@ TEST(PortableOps, AttentionDoesNotHideAnInfinity) {
 TEST(PortableOps, ReluAndSigmoid) {
   for (const Function& function : {Function([](const Tensors& x) { return x[0].relu(); }),
                                    Function([](const Tensors& x) { return x[0].sigmoid(); })}) {
-    Check(function, {Random({301, 67}, 10)}, 8);
+    Check(function, {Random({301, 67}, 10)}, 8, kSaturating);
     Check(function, {With(With(With(Random({9}), 1, -kInfinity), 2, kInfinity), 3, 0)}, 8);
   }
 }
@@ -118,15 +128,17 @@ TEST(PortableOps, BinaryCrossEntropy) {
       return at::binary_cross_entropy_with_logits(x[0], targets.to(x[0].dtype()), {}, {},
                                                   reduction);
     };
-    Check(loss, {Random({67, 9}, 30)});
-    Check(loss, {With(Random({67, 9}), 4, kInfinity)});
+    const double smallest = reduction == at::Reduction::Mean ? kSaturating / 603 : kSaturating;
+    Check(loss, {Random({67, 9}, 30)}, 16, smallest);
+    Check(loss, {With(Random({67, 9}), 4, kInfinity)}, 16, smallest);
   }
 }
 
 TEST(PortableOps, Gelu) {
   const Function gelu = [](const Tensors& x) { return at::gelu(x[0]); };
   Check(gelu, {Random({301, 67}, 1)}, 8);
-  Check(gelu, {Random({1003}, 15)}, 8);
+  // Far out, float64's own 1 + erf has no digits left.
+  Check(gelu, {Random({1003}, 15)}, 8, 1e-8);
   Check(gelu, {With(With(Random({9}), 1, -kInfinity), 2, -1e30)}, 8);
 }
 

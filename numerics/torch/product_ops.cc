@@ -1,9 +1,8 @@
 // Matrix products and attention.
 #include <cmath>
-#include <cstdint>
 
 #include "numerics/torch/layout.h"
-#include "numerics/torch/op_call.h"
+#include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
@@ -29,29 +28,24 @@ at::Tensor MatrixProduct(const at::Tensor& a, const at::Tensor& b, const float* 
   return out;
 }
 
-void Mm(OpCall& call) { call.Return({MatrixProduct(call.Floats(0), call.Floats(1), nullptr)}); }
+at::Tensor Mm(const Floats& a, const Floats& b) { return MatrixProduct(a, b, nullptr); }
 
 // Equal to mm and then add: LibTorch's linear picks either, by an environment variable.
-void Addmm(OpCall& call) {
-  if (call.Number(3) != 1 || call.Number(4) != 1) call.Refuse("with alpha or beta other than 1");
-  const at::Tensor addend = call.Floats(0).contiguous();
-  const at::Tensor& b = call.Floats(2);
-  if (addend.dim() == 1 && b.dim() == 2 && addend.size(0) == b.size(1)) {
-    call.Return({MatrixProduct(call.Floats(1), b, Data(addend))});
-  } else {
-    call.Return({MatrixProduct(call.Floats(1), b, nullptr).add_(addend)});
-  }
+at::Tensor Addmm(const Floats& given, const Floats& a, const Floats& b, double beta, double alpha) {
+  if (beta != 1 || alpha != 1) Refuse("with alpha or beta other than 1");
+  const at::Tensor addend = given.contiguous();
+  if (addend.dim() == 1 && b.dim() == 2 && addend.size(0) == b.size(1))
+    return MatrixProduct(a, b, Data(addend));
+  return MatrixProduct(a, b, nullptr).add_(addend);
 }
 
-void Bmm(OpCall& call) {
-  const at::Tensor& a = call.Floats(0);
-  const at::Tensor& b = call.Floats(1);
+at::Tensor Bmm(const Floats& a, const Floats& b) {
   TORCH_CHECK(a.dim() == 3 && b.dim() == 3 && a.size(0) == b.size(0) && a.size(2) == b.size(1),
               "batches of shapes ", a.sizes(), " and ", b.sizes(), " cannot be multiplied");
-  const at::Tensor out = a.new_empty({a.size(0), a.size(1), b.size(2)});
+  at::Tensor out = a.new_empty({a.size(0), a.size(1), b.size(2)});
   const Product first = Describe(a, b, out);
   KernelsFor(out).Multiply(first, {a.size(0), a.stride(0), b.stride(0), first.m * first.n});
-  call.Return({out});
+  return out;
 }
 
 at::Tensor WithContiguousFeatures(const at::Tensor& tensor) {
@@ -68,20 +62,18 @@ at::Tensor EmptyHeads(const at::Tensor& like) {
 // The arguments that the forward and the backward op share.
 class AttentionArguments {
  public:
-  // Query, key and value start at `tensors`; dropout_p, is_causal, attn_mask and scale at
-  // `options`.
-  AttentionArguments(const OpCall& call, int tensors, int options)
-      : query_(WithContiguousFeatures(call.Floats(tensors))),
-        key_(WithContiguousFeatures(call.Floats(tensors + 1))),
-        value_(WithContiguousFeatures(call.Floats(tensors + 2))),
-        causal_(call.Bool(options + 1)),
-        scale_(call.Has(options + 3) ? call.Number(options + 3)
-                                     : 1 / std::sqrt(static_cast<double>(query_.size(-1)))) {
-    if (call.Number(options) != 0 || call.Has(options + 2)) call.Refuse("with dropout or a mask");
+  AttentionArguments(const at::Tensor& query, const at::Tensor& key, const at::Tensor& value,
+                     double dropout, bool causal, Given mask, std::optional<double> scale)
+      : query_(WithContiguousFeatures(query)),
+        key_(WithContiguousFeatures(key)),
+        value_(WithContiguousFeatures(value)),
+        causal_(causal),
+        scale_(scale.value_or(1 / std::sqrt(static_cast<double>(query_.size(-1))))) {
+    if (dropout != 0 || mask.given) Refuse("with dropout or a mask");
     if (query_.dim() != 4 || key_.dim() != 4 || key_.sizes() != value_.sizes() ||
         key_.size(0) != query_.size(0) || key_.size(1) != query_.size(1) || key_.size(2) == 0 ||
         key_.size(3) != query_.size(3)) {
-      call.Refuse("with queries, keys and values of unlike shapes");
+      Refuse("with queries, keys and values of unlike shapes");
     }
   }
 
@@ -106,31 +98,35 @@ class AttentionArguments {
   double scale_;
 };
 
-void FusedAttention(OpCall& call) {
-  const AttentionArguments arguments(call, 0, 3);
-  const at::Tensor out = EmptyHeads(call.Tensor(0));
+std::array<at::Tensor, 2> FusedAttention(const Floats& query, const Floats& key,
+                                         const Floats& value, double dropout, bool causal,
+                                         Given mask, std::optional<double> scale) {
+  const AttentionArguments arguments(query, key, value, dropout, causal, mask, scale);
+  const at::Tensor out = EmptyHeads(query);
   KernelsFor(out).Attend(arguments.Get(), AsHeads(out));
   // The second result is only for the stock backward kernel.
-  call.Return({out, out.new_empty({0})});
+  return {out, out.new_empty({0})};
 }
 
-void FusedAttentionBackward(OpCall& call) {
-  const AttentionArguments arguments(call, 1, 6);
-  const at::Tensor grad = WithContiguousFeatures(call.Floats(0));
-  const at::Tensor grad_query = EmptyHeads(call.Tensor(1));
-  const at::Tensor grad_key = EmptyHeads(call.Tensor(2));
-  const at::Tensor grad_value = EmptyHeads(call.Tensor(3));
-  KernelsFor(grad).AttendBackward(arguments.Get(), AsHeads(grad), AsHeads(grad_query),
-                                  AsHeads(grad_key), AsHeads(grad_value));
-  call.Return({grad_query, grad_key, grad_value});
+std::array<at::Tensor, 3> FusedAttentionBackward(const Floats& given, const Floats& query,
+                                                 const Floats& key, const Floats& value,
+                                                 Unused /*out*/, Unused /*logsumexp*/,
+                                                 double dropout, bool causal, Given mask,
+                                                 std::optional<double> scale) {
+  const AttentionArguments arguments(query, key, value, dropout, causal, mask, scale);
+  const at::Tensor grad = WithContiguousFeatures(given);
+  std::array grads = {EmptyHeads(query), EmptyHeads(key), EmptyHeads(value)};
+  KernelsFor(grad).AttendBackward(arguments.Get(), AsHeads(grad), AsHeads(grads[0]),
+                                  AsHeads(grads[1]), AsHeads(grads[2]));
+  return grads;
 }
 
-const bool kRegistered = RegisterOpsForAnyDevice({
-    {"_scaled_dot_product_flash_attention_for_cpu", FusedAttention},
-    {"_scaled_dot_product_flash_attention_for_cpu_backward", FusedAttentionBackward},
-    {"addmm", Addmm},
-    {"bmm", Bmm},
-    {"mm", Mm},
+const bool kProductOps = RegisterOpsForAnyDevice({
+    {"_scaled_dot_product_flash_attention_for_cpu", Typed<FusedAttention>},
+    {"_scaled_dot_product_flash_attention_for_cpu_backward", Typed<FusedAttentionBackward>},
+    {"addmm", Typed<Addmm>},
+    {"bmm", Typed<Bmm>},
+    {"mm", Typed<Mm>},
 });
 
 }  // namespace

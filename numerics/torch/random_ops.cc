@@ -5,68 +5,68 @@
 
 #include "absl/functional/function_ref.h"
 #include "numerics/torch/layout.h"
-#include "numerics/torch/op_call.h"
 #include "numerics/torch/portable_scope.h"
+#include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
 
 // Values are addressed by their logical index, so strides do not matter.
-void FillRandomly(OpCall& call, int generator,
-                  absl::FunctionRef<void(Kernels&, const RandomStream&, std::span<float>)> fill) {
-  if (call.Has(generator)) call.Refuse("with a generator of its own");
-  const at::Tensor self = call.Floats(0);
+at::Tensor FillRandomly(
+    const Floats& self, Given generator,
+    absl::FunctionRef<void(Kernels&, const RandomStream&, std::span<float>)> fill) {
+  if (generator.given) Refuse("with a generator of its own");
   if (const auto stream = PortableScope::NextStream()) {
     const at::Tensor values = self.contiguous();
     fill(KernelsFor(self), *stream, Values(values));
     if (!values.is_same(self)) self.copy_(values);
   }
-  call.Return({self});
+  return self;
 }
 
-void Uniform(OpCall& call) {
-  FillRandomly(call, 3, [&](Kernels& kernels, const RandomStream& stream, std::span<float> out) {
-    kernels.FillUniform(stream, static_cast<float>(call.Number(1)),
-                        static_cast<float>(call.Number(2)), out);
-  });
+at::Tensor Uniform(const Floats& self, double low, double high, Given generator) {
+  return FillRandomly(
+      self, generator, [&](Kernels& kernels, const RandomStream& stream, std::span<float> out) {
+        kernels.FillUniform(stream, static_cast<float>(low), static_cast<float>(high), out);
+      });
 }
 
-void Normal(OpCall& call) {
-  FillRandomly(call, 3, [&](Kernels& kernels, const RandomStream& stream, std::span<float> out) {
-    kernels.FillNormal(stream, call.Number(1), call.Number(2), out);
-  });
+at::Tensor Normal(const Floats& self, double mean, double deviation, Given generator) {
+  return FillRandomly(self, generator,
+                      [&](Kernels& kernels, const RandomStream& stream, std::span<float> out) {
+                        kernels.FillNormal(stream, mean, deviation, out);
+                      });
 }
 
-void Bernoulli(OpCall& call) {
-  const double probability = call.Number(1);
+at::Tensor Bernoulli(const Floats& self, double probability, Given generator) {
   TORCH_CHECK(probability >= 0 && probability <= 1, probability, " is no probability");
-  FillRandomly(call, 2, [&](Kernels& kernels, const RandomStream& stream, std::span<float> out) {
-    kernels.FillBernoulli(stream, probability, out);
-  });
+  return FillRandomly(self, generator,
+                      [&](Kernels& kernels, const RandomStream& stream, std::span<float> out) {
+                        kernels.FillBernoulli(stream, probability, out);
+                      });
 }
 
 // Value i comes from block i. The host draws them.
-void WholeNumbers(OpCall& call) {
-  if (call.Has(3) || !call.Has(2)) call.Refuse("with a generator of its own or without a bound");
-  const at::Tensor self = call.Tensor(0);
-  const int64_t low = call.Int(1);
-  const int64_t high = call.Int(2);
+at::Tensor WholeNumbers(const at::Tensor& self, int64_t low, std::optional<int64_t> bound,
+                        Given generator) {
+  if (generator.given || !bound) Refuse("with a generator of its own or without a bound");
+  const int64_t high = *bound;
   TORCH_CHECK(low < high, "there is no number from ", low, " that is below ", high);
   const at::Tensor values = self.new_full(self.sizes(), low, at::dtype(at::kLong).device(at::kCPU));
   if (const auto stream = PortableScope::NextStream()) {
     int64_t* out = values.data_ptr<int64_t>();
     for (int64_t i = 0; i < values.numel(); ++i) out[i] += stream->Below(i, high - low);
   }
-  call.Return({self.copy_(values)});
+  return self.copy_(values);
 }
 
 void AllocateAndFill(OpCall& call) { call.RunStock(); }
 
-const bool kFills = RegisterOpsForAnyDevice({
-    {"bernoulli_.float", Bernoulli},
-    {"normal_", Normal},
-    {"random_.from", WholeNumbers},
-    {"uniform_", Uniform},
+const bool kRandomFills = RegisterOpsForAnyDevice({
+    {"bernoulli_.float", Typed<Bernoulli>},
+    {"normal_", Typed<Normal>},
+    {"random_.from", Typed<WholeNumbers>},
+    {"uniform_", Typed<Uniform>},
 });
 
 // LibTorch writes these with the fills above.

@@ -12,7 +12,6 @@
 #include <c10/core/CachingDeviceAllocator.h>
 #include <torch/library.h>
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstring>

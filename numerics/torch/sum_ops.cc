@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "numerics/torch/layout.h"
-#include "numerics/torch/op_call.h"
+#include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
@@ -42,25 +42,25 @@ at::Tensor SumOver(const at::Tensor& x, const std::vector<int64_t>& dims, bool k
   return out;
 }
 
-template <bool kByDims, bool kMean>
-void Reduce(OpCall& call) {
-  if (call.Has(kByDims ? 3 : 1)) call.Refuse("with a dtype");
-  if (c10::isIntegralType(call.Tensor(0).scalar_type(), /*includeBool=*/true)) {
-    call.RunStock();
-    return;
-  }
-  const at::Tensor& x = call.Floats(0);
-  const at::Tensor out = SumOver(x, kByDims && call.Has(1) ? call.Ints(1) : std::vector<int64_t>(),
-                                 kByDims && call.Bool(2));
+template <bool kMean>
+OrStock Reduce(const at::Tensor& x, const Ints& dims, bool keep_dims, Given dtype) {
+  if (dtype.given) Refuse("with a dtype");
+  if (c10::isIntegralType(x.scalar_type(), /*includeBool=*/true)) return std::nullopt;
+  const at::Tensor out = SumOver(AsFloats(x), dims, keep_dims);
   if (kMean && out.numel() > 0) out.div_(x.numel() / out.numel());
-  call.Return({out});
+  return out;
 }
 
-const bool kRegistered = RegisterOpsForAnyDevice({
-    {"mean", Reduce<false, true>},
-    {"mean.dim", Reduce<true, true>},
-    {"sum", Reduce<false, false>},
-    {"sum.dim_IntList", Reduce<true, false>},
+template <bool kMean>
+OrStock ReduceAll(const at::Tensor& x, Given dtype) {
+  return Reduce<kMean>(x, {}, false, dtype);
+}
+
+const bool kSumOps = RegisterOpsForAnyDevice({
+    {"mean", Typed<ReduceAll<true>>},
+    {"mean.dim", Typed<Reduce<true>>},
+    {"sum", Typed<ReduceAll<false>>},
+    {"sum.dim_IntList", Typed<Reduce<false>>},
 });
 
 }  // namespace

@@ -1,8 +1,9 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("//tools:layers.bzl", "later_packages")
 load("//tools:proto.bzl", "verbatim_proto_library")
 load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
-package(default_visibility = ["//:above_pipeline"])
+package(default_visibility = later_packages())
 
 verbatim_proto_library(
     name = "offer_proto",
@@ -13,7 +14,7 @@ cc_library(
     name = "counter",
     hdrs = ["counter.h"],
     deps = [
-        "//pipeline/measure:energy_proto",
+        "//pipeline/run:energy_proto",
         "//third_party:abseil",
     ],
 )
@@ -40,21 +41,11 @@ cc_library(
     srcs = ["gpu.cc"],
     hdrs = ["gpu.h"],
     deps = [
+        ":counter",
         ":nvml_header",
         "//base:status",
-        "//pipeline/team:symbol",
+        "//base:symbol",
         "//third_party:abseil",
-    ],
-)
-
-cc_library(
-    name = "gpu_counter",
-    srcs = ["gpu_counter.cc"],
-    hdrs = ["gpu_counter.h"],
-    deps = [
-        ":counter",
-        ":gpu",
-        "//base:status",
     ],
 )
 
@@ -75,17 +66,8 @@ cc_library(
     hdrs = ["phase_meter.h"],
     deps = [
         ":windows",
-        "//pipeline/measure:energy_proto",
+        "//pipeline/run:energy_proto",
         "//pipeline/train:phase",
-    ],
-)
-
-cc_library(
-    name = "power_goal",
-    srcs = ["power_goal.cc"],
-    hdrs = ["power_goal.h"],
-    deps = [
-        "//pipeline/measure:energy_proto",
     ],
 )
 
@@ -94,10 +76,10 @@ cc_library(
     srcs = ["power_profile.cc"],
     hdrs = ["power_profile.h"],
     deps = [
+        "//base:json",
         "//base:status",
-        "//data:unicode",
-        "//pipeline/measure:energy_proto",
-        "//pipeline/report:text",
+        "//base:unicode",
+        "//pipeline/run:energy_proto",
         "//third_party:protobuf",
     ],
 )
@@ -119,13 +101,13 @@ cc_library(
     srcs = ["power_optimizer.cc"],
     hdrs = ["power_optimizer.h"],
     deps = [
-        ":power_goal",
         ":power_limits",
         ":power_profile",
         ":windows",
         "//base:status",
         "//base/io:file",
-        "//pipeline/measure:energy_proto",
+        "//base/io:partial_files",
+        "//pipeline/run:energy_proto",
     ],
 )
 
@@ -134,7 +116,7 @@ cc_library(
     srcs = ["totals.cc"],
     hdrs = ["totals.h"],
     deps = [
-        ":power_goal",
+        ":power_profile",
         "//pipeline/run:run_info_proto",
         "//third_party:abseil",
     ],
@@ -145,7 +127,7 @@ cc_library(
     srcs = ["budget.cc"],
     hdrs = ["budget.h"],
     deps = [
-        ":power_goal",
+        ":power_profile",
         ":totals",
         "//base:status",
         "//pipeline/run:run_info_proto",
@@ -160,7 +142,6 @@ cc_library(
         ":budget",
         ":counter",
         ":gpu",
-        ":gpu_counter",
         ":offer_proto",
         ":phase_meter",
         ":power_limits",
@@ -168,8 +149,8 @@ cc_library(
         ":rapl",
         ":windows",
         "//base:status",
-        "//pipeline/measure:phase_timer",
         "//pipeline/run:meter",
+        "//pipeline/run:phase_timer",
         "//third_party:abseil",
     ],
 )
@@ -189,10 +170,7 @@ cc_library(
     testonly = True,
     hdrs = ["fake_machine.h"],
     data = [":libnvidia-ml.so.1"],
-    deps = [
-        "//base/io:file",
-        "//base/io:test_support",
-    ],
+    deps = ["//base/io:test_support"],
 )
 
 cc_test(
@@ -205,7 +183,7 @@ cc_test(
     deps = [
         ":energy_meter",
         ":fake_machine",
-        ":gpu_counter",
+        ":gpu",
         ":phase_meter",
         ":power_profile",
         ":rapl",
@@ -220,8 +198,5 @@ cc_test(
 verbatim_fuzz_test(
     name = "power_profile_fuzz",
     srcs = ["power_profile_fuzz.cc"],
-    deps = [
-        ":power_goal",
-        ":power_profile",
-    ],
+    deps = [":power_profile"],
 )

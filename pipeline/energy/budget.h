@@ -1,11 +1,11 @@
-// Limits on what a whole run may spend, over all its legs.
+// Limits on what a whole run may spend, over all its segments.
 #ifndef VERBATIM_PIPELINE_ENERGY_BUDGET_H_
 #define VERBATIM_PIPELINE_ENERGY_BUDGET_H_
 
 #include <optional>
 
 #include "absl/status/status.h"
-#include "pipeline/energy/power_goal.h"
+#include "pipeline/energy/power_profile.h"
 #include "pipeline/run/run_info.pb.h"
 
 namespace verbatim::energy {
@@ -16,7 +16,7 @@ struct Budget {
   std::optional<double> seconds;
   std::optional<double> joules;
   std::optional<double> cost;
-  // The terms of the cost. The watts default to those of the run's last leg.
+  // The terms of the cost. The watts default to those of the run's last segment.
   double eta = kDefaultEta;
   std::optional<double> max_watts;
 };

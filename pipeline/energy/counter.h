@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "pipeline/measure/energy.pb.h"
+#include "pipeline/run/energy.pb.h"
 
 namespace verbatim::energy {
 

@@ -14,7 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "base/io/test_support.h"
 #include "pipeline/energy/fake_machine.h"
-#include "pipeline/energy/gpu_counter.h"
+#include "pipeline/energy/gpu.h"
 #include "pipeline/energy/phase_meter.h"
 #include "pipeline/energy/rapl.h"
 #include "pipeline/energy/windows.h"
@@ -222,7 +222,7 @@ TEST_F(CountersTest, ALongPhaseGetsItsOwnEnergyWithoutThoseNestedInIt) {
     device.Spend(kSecond, 7);
   }
   device.Spend(kSecond, 1);
-  const LegEnergy part = meter.Take(0);
+  const SegmentEnergy part = meter.Take(0);
   EXPECT_EQ(part.counter(0).joules(), 108);
   ASSERT_EQ(part.phase_size(), 2);
   EXPECT_EQ(part.phase(0).phase(), "dataset");
@@ -242,7 +242,7 @@ TEST_F(CountersTest, ReadingTakesAHundredthOfTinyStepsAndLosesNoEnergy) {
       device.Spend(ns, 50);
     }
   }
-  const LegEnergy part = meter.Take(0);
+  const SegmentEnergy part = meter.Take(0);
   EXPECT_LE((device.reads - 3) * device.read_ns, kSecond / 100);
   EXPECT_THAT(part.counter(0).joules(), DoubleNear(50, 1e-6));
   EXPECT_THAT(part.phase(0).joules(), DoubleNear(10, 1e-6));

@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
-#include "pipeline/energy/gpu_counter.h"
+#include "pipeline/energy/gpu.h"
 #include "pipeline/energy/offer.pb.h"
 #include "pipeline/energy/phase_meter.h"
 #include "pipeline/energy/rapl.h"
@@ -22,13 +22,13 @@ namespace {
 
 // Every rank's message, by rank.
 template <typename Message>
-std::vector<Message> Gather(Team* team, Message own) {
+std::vector<Message> Gather(Communicator* communicator, Message own) {
   std::vector<Message> all;
-  if (team == nullptr) {
+  if (communicator == nullptr) {
     all.push_back(std::move(own));
     return all;
   }
-  for (const std::string& bytes : team->AllGather(own.SerializeAsString())) {
+  for (const std::string& bytes : communicator->AllGather(own.SerializeAsString())) {
     (void)all.emplace_back().ParseFromString(bytes);
   }
   return all;
@@ -53,10 +53,10 @@ class EnergyMeter final : public Meter, private PhaseObserver {
  public:
   explicit EnergyMeter(MeterOptions options) : options_(std::move(options)) {}
 
-  PhaseObserver* Join(Team* team) override {
-    team_ = team;
+  PhaseObserver* Join(Communicator* communicator) override {
+    communicator_ = communicator;
     std::vector<Counter> counters;
-    const std::set<std::string> own = Assign(Gather(team, Discover(counters)));
+    const std::set<std::string> own = Assign(Gather(communicator, Discover(counters)));
     std::erase_if(counters,
                   [&](const Counter& counter) { return !own.contains(counter.identity); });
     if (counters.empty() || terms_.has_unavailable()) return nullptr;
@@ -65,22 +65,26 @@ class EnergyMeter final : public Meter, private PhaseObserver {
   }
 
   void Record() override {
-    if (leg_ != nullptr) leg_->set_last_step(run_->steps_done());
+    if (segment_ != nullptr) segment_->set_last_step(run_->steps_done());
     if (terms_.has_unavailable()) return;
-    LegEnergy own = phases_ ? phases_->Take(team_ == nullptr ? 0 : team_->rank()) : LegEnergy();
-    const std::vector<LegEnergy> parts = Gather(others_measure_ ? team_ : nullptr, std::move(own));
-    for (size_t rank = 0; leg_ != nullptr && rank < parts.size(); ++rank) Add(rank, parts[rank]);
+    SegmentEnergy own = phases_
+                            ? phases_->Take(communicator_ == nullptr ? 0 : communicator_->rank())
+                            : SegmentEnergy();
+    const std::vector<SegmentEnergy> parts =
+        Gather(others_measure_ ? communicator_ : nullptr, std::move(own));
+    for (size_t rank = 0; segment_ != nullptr && rank < parts.size(); ++rank)
+      Add(rank, parts[rank]);
   }
 
   absl::Status Begin(RunInfo& run) override {
     run_ = &run;
-    leg_ = run.add_energy();
-    *leg_ = terms_;
-    leg_->set_first_step(run.steps_done() + 1);
-    leg_->set_last_step(run.steps_done());
+    segment_ = run.add_energy();
+    *segment_ = terms_;
+    segment_->set_first_step(run.steps_done() + 1);
+    segment_->set_last_step(run.steps_done());
     const Budget& budget = options_.budget;
-    if (budget.max_watts) leg_->set_max_watts(*budget.max_watts);
-    if (leg_->has_max_watts()) leg_->set_eta(budget.eta);
+    if (budget.max_watts) segment_->set_max_watts(*budget.max_watts);
+    if (segment_->has_max_watts()) segment_->set_eta(budget.eta);
     VERBATIM_RETURN_IF_ERROR(CheckMeasured(budget, run));
     if (budget.any() && run.total_steps() <= run.steps_per_epoch() && options_.warn) {
       options_.warn("a budget is checked between epochs, and this run has only one");
@@ -152,7 +156,7 @@ class EnergyMeter final : public Meter, private PhaseObserver {
 
   // Settles the terms, alike on every rank. Returns the identities of this rank's counters.
   std::set<std::string> Assign(const std::vector<Offer>& offers) {
-    const size_t own_rank = team_ == nullptr ? 0 : team_->rank();
+    const size_t own_rank = communicator_ == nullptr ? 0 : communicator_->rank();
     std::set<std::string> taken;
     std::set<std::string> own;
     std::set<std::string> reasons;
@@ -182,24 +186,24 @@ class EnergyMeter final : public Meter, private PhaseObserver {
     return own;
   }
 
-  void Add(size_t rank, const LegEnergy& part) {
-    if (part.has_unavailable() && !leg_->has_unavailable()) {
-      leg_->set_unavailable(OfRank(rank, part.unavailable()));
-      leg_->clear_counter();
-      leg_->clear_phase();
-      leg_->clear_epoch_joules();
+  void Add(size_t rank, const SegmentEnergy& part) {
+    if (part.has_unavailable() && !segment_->has_unavailable()) {
+      segment_->set_unavailable(OfRank(rank, part.unavailable()));
+      segment_->clear_counter();
+      segment_->clear_phase();
+      segment_->clear_epoch_joules();
     }
-    if (leg_->has_unavailable()) return;
+    if (segment_->has_unavailable()) return;
     const int64_t per_epoch = run_->steps_per_epoch();
-    const auto epoch = static_cast<int>(((leg_->last_step() - 1) / per_epoch) -
-                                        ((leg_->first_step() - 1) / per_epoch));
-    if (epoch == leg_->epoch_joules_size()) leg_->add_epoch_joules(0);
+    const auto epoch = static_cast<int>(((segment_->last_step() - 1) / per_epoch) -
+                                        ((segment_->first_step() - 1) / per_epoch));
+    if (epoch == segment_->epoch_joules_size()) segment_->add_epoch_joules(0);
     for (const CounterEnergy& counter : part.counter()) {
-      AddJoules(counter, &CounterEnergy::name, *leg_->mutable_counter());
-      leg_->set_epoch_joules(epoch, leg_->epoch_joules(epoch) + counter.joules());
+      AddJoules(counter, &CounterEnergy::name, *segment_->mutable_counter());
+      segment_->set_epoch_joules(epoch, segment_->epoch_joules(epoch) + counter.joules());
     }
     for (const PhaseEnergy& phase : part.phase()) {
-      AddJoules(phase, &PhaseEnergy::phase, *leg_->mutable_phase());
+      AddJoules(phase, &PhaseEnergy::phase, *segment_->mutable_phase());
     }
   }
 
@@ -215,15 +219,16 @@ class EnergyMeter final : public Meter, private PhaseObserver {
     VERBATIM_ASSIGN_OR_RETURN(auto limits,
                               PowerLimits::Take(*gpus_, options_.guard_program, options_.warn));
     VERBATIM_ASSIGN_OR_RETURN(
-        optimizer_, PowerOptimizer::Start(*options_.power, run_->steps_per_epoch(),
-                                          std::move(limits), *windows_, *leg_->mutable_power()));
+        optimizer_,
+        PowerOptimizer::Start(*options_.power, run_->steps_per_epoch(), std::move(limits),
+                              *windows_, *segment_->mutable_power()));
     return absl::OkStatus();
   }
 
   const MeterOptions options_;
-  Team* team_ = nullptr;
+  Communicator* communicator_ = nullptr;
   absl::StatusOr<std::vector<Gpu>> gpus_;
-  LegEnergy terms_;  // What the ranks have settled.
+  SegmentEnergy terms_;  // What the ranks have settled.
   bool others_measure_ = false;
   bool others_have_gpus_ = false;
   // Present if this rank reads counters.
@@ -231,7 +236,7 @@ class EnergyMeter final : public Meter, private PhaseObserver {
   std::optional<PhaseMeter> phases_;
   // On rank 0.
   const RunInfo* run_ = nullptr;
-  LegEnergy* leg_ = nullptr;
+  SegmentEnergy* segment_ = nullptr;
   std::unique_ptr<PowerOptimizer> optimizer_;
 };
 

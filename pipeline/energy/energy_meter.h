@@ -11,8 +11,8 @@
 #include "pipeline/energy/gpu.h"
 #include "pipeline/energy/power_limits.h"
 #include "pipeline/energy/power_optimizer.h"
-#include "pipeline/measure/phase_timer.h"
 #include "pipeline/run/meter.h"
+#include "pipeline/run/phase_timer.h"
 
 namespace verbatim::energy {
 

@@ -71,7 +71,7 @@ class MeterTest : public testing::Test {
     Spend({0, 0});
   }
 
-  absl::Status BeginLeg() {
+  absl::Status BeginSegment() {
     meter_.reset();
     run_.clear_budget_stop();
     meter_ = EnergyMeters(options_)();
@@ -111,8 +111,9 @@ class MeterTest : public testing::Test {
   const PowerChoice& Choice() const { return run_.energy().rbegin()->power(); }
 
   std::string Profile() const {
-    return PowerProfileJson(
-        std::vector(Choice().measurement().begin(), Choice().measurement().end()));
+    const std::string line =
+        PowerProfileText(std::vector(Choice().measurement().begin(), Choice().measurement().end()));
+    return line.substr(0, line.size() - 1);
   }
 
   // Trains from the start on epochs of 2 steps, and says what stopped it and when.
@@ -122,7 +123,7 @@ class MeterTest : public testing::Test {
     run_.set_steps_done(0);
     run_.set_steps_per_epoch(2);
     options_.budget = budget;
-    Must(BeginLeg());
+    Must(BeginSegment());
     Must(Steps(static_cast<int>(run_.total_steps())));
     return absl::StrCat(run_.budget_stop().budget(), " ", run_.steps_done());
   }
@@ -139,13 +140,13 @@ class MeterTest : public testing::Test {
   std::unique_ptr<Meter> meter_;
 };
 
-TEST_F(MeterTest, LegsAddUpWithinAnEpochAndWhatLiesBetweenThemDoesNotCount) {
+TEST_F(MeterTest, SegmentsAddUpWithinAnEpochAndWhatLiesBetweenThemDoesNotCount) {
   run_.set_steps_per_epoch(4);
   AddCpu();
-  Must(BeginLeg());
+  Must(BeginSegment());
   Must(Steps(6));
   Spend({500, 9000});
-  Must(BeginLeg());
+  Must(BeginSegment());
   Must(Steps(3));
   const Totals totals = TotalsOf(run_);
   EXPECT_THAT(totals.joules(), Optional(9 * 198));
@@ -161,10 +162,10 @@ TEST_F(MeterTest, LegsAddUpWithinAnEpochAndWhatLiesBetweenThemDoesNotCount) {
 
 TEST_F(MeterTest, ALegWithoutCountersHearsOfNoPhaseAndLeavesTheRunWithoutATotal) {
   run_.set_steps_per_epoch(4);
-  Must(BeginLeg());
+  Must(BeginSegment());
   Must(Steps(6));
   options_.gpus.visible = "";
-  Must(BeginLeg());
+  Must(BeginSegment());
   EXPECT_EQ(phases_, nullptr);
   Must(Steps(2));
   const Totals totals = TotalsOf(run_);
@@ -175,12 +176,12 @@ TEST_F(MeterTest, ALegWithoutCountersHearsOfNoPhaseAndLeavesTheRunWithoutATotal)
   EXPECT_EQ(EpochJoules(run_, 2), std::nullopt);
   options_.gpus.visible.reset();
   options_.budget.joules = 1e9;
-  EXPECT_THAT(BeginLeg(),
+  EXPECT_THAT(BeginSegment(),
               IsError(Code::kInvalidArgument, "--max_energy needs the energy of the whole"));
 }
 
 TEST_F(MeterTest, ACounterThatStandsStillOrFailsGivesNoNumber) {
-  Must(BeginLeg());
+  Must(BeginSegment());
   run_.set_steps_done(1);
   meter_->Record();
   EXPECT_EQ(TotalsOf(run_).WhyUnavailable(), "the counters did not advance");
@@ -196,7 +197,7 @@ TEST_F(MeterTest, ACounterThatStandsStillOrFailsGivesNoNumber) {
 TEST_F(MeterTest, ADeviceThatCannotBeReadIsNamedBesideTheTotal) {
   machine_.AddZone("0", "package-0");
   machine_.SetZone("0", "energy_uj", "");
-  Must(BeginLeg());
+  Must(BeginSegment());
   EXPECT_THAT(run_.energy(0).left_out(), ElementsAre(HasSubstr("energy_uj holds no number")));
 }
 
@@ -206,7 +207,7 @@ TEST_F(MeterTest, WaitsWarmsUpMeasuresEachLimitAndKeepsTheBest) {
   power.wait = 2;
   power.limits = {125, 175, 100};
   power.profile_path = NewTestDirectory() + "/profile.json";
-  Must(BeginLeg());
+  Must(BeginSegment());
   Must(Steps(11));
   EXPECT_FALSE(Choice().has_watts());
   Must(Steps(2));
@@ -214,9 +215,9 @@ TEST_F(MeterTest, WaitsWarmsUpMeasuresEachLimitAndKeepsTheBest) {
               ElementsAre(175, 175, 175, 175, 175, 125, 125, 125, 100, 100, 100, 125, 125));
   EXPECT_EQ(Choice().watts(), 125);
   EXPECT_EQ(Slurp(power.profile_path),
-            R"({"measurements": [{"power_limit": 175, "energy": 360, "time": 2.125}, )"
-            R"({"power_limit": 125, "energy": 300, "time": 3}, )"
-            R"({"power_limit": 100, "energy": 340, "time": 4}]})"
+            R"({"measurements": [{"power_limit": 175, "energy": 360.0, "time": 2.125}, )"
+            R"({"power_limit": 125, "energy": 300.0, "time": 3.0}, )"
+            R"({"power_limit": 100, "energy": 340.0, "time": 4.0}]})"
             "\n");
   // The end of an epoch changes nothing now.
   const std::vector<int> so_far = machine_.Limits();
@@ -229,7 +230,7 @@ TEST_F(MeterTest, WaitsWarmsUpMeasuresEachLimitAndKeepsTheBest) {
 TEST_F(MeterTest, EachGoalHasItsLimit) {
   const auto choice = [&](PowerGoal goal) {
     Optimize(goal.kind, 0, 1).goal = goal;
-    Must(BeginLeg());
+    Must(BeginSegment());
     Must(Steps(7));
     EXPECT_EQ(Choice().measurement_size(), 5);
     EXPECT_EQ(limits_.back(), Choice().watts());
@@ -263,7 +264,7 @@ TEST_F(MeterTest, AnEpochsEndStartsALimitOverFromAnyState) {
   PowerOptions& power = Optimize(Kind::kTime, 2, 2);
   power.wait = 9;
   power.limits = {150, 100};
-  Must(BeginLeg());
+  Must(BeginSegment());
   Must(Steps(17));
   EXPECT_THAT(machine_.Limits(), ElementsAre(kOriginal, 150, 150, 150, 150, 100));
   EXPECT_EQ(Choice().measurement_size(), 1);
@@ -272,37 +273,37 @@ TEST_F(MeterTest, AnEpochsEndStartsALimitOverFromAnyState) {
   EXPECT_FALSE(Choice().has_watts());
   Must(Steps(1));
   EXPECT_EQ(Choice().watts(), 150);
-  EXPECT_EQ(Profile(), R"({"measurements": [{"power_limit": 150, "energy": 320, "time": 2.25}, )"
-                       R"({"power_limit": 100, "energy": 340, "time": 4}]})");
+  EXPECT_EQ(Profile(), R"({"measurements": [{"power_limit": 150, "energy": 320.0, "time": 2.25}, )"
+                       R"({"power_limit": 100, "energy": 340.0, "time": 4.0}]})");
 }
 
 TEST_F(MeterTest, AValidationWithinAWindowDoesNotCountAgainstTheLimit) {
   validate_every_ = 2;
   Optimize(Kind::kEnergy, 0, 5).limits = {200, 100};
-  Must(BeginLeg());
+  Must(BeginSegment());
   Must(Steps(12));
-  EXPECT_EQ(Profile(), R"({"measurements": [{"power_limit": 200, "energy": 1000, "time": 5}, )"
-                       R"({"power_limit": 100, "energy": 850, "time": 10}]})");
+  EXPECT_EQ(Profile(), R"({"measurements": [{"power_limit": 200, "energy": 1000.0, "time": 5.0}, )"
+                       R"({"power_limit": 100, "energy": 850.0, "time": 10.0}]})");
 }
 
 TEST_F(MeterTest, NoCandidateLiesOutsideTheRange) {
   machine_.SetGpu(0, "lowest", 100'500);
   Optimize(Kind::kEnergy, 0, 1).interval = 50;
-  Must(BeginLeg());
+  Must(BeginSegment());
   Must(Steps(4));
   EXPECT_THAT(limits_, ElementsAre(200, 200, 150, 150));
   options_.power->limits = {200, 100};
-  EXPECT_THAT(BeginLeg(),
+  EXPECT_THAT(BeginSegment(),
               IsError(Code::kInvalidArgument, "has 100 W, but these GPUs take 101 to 200 W"));
 }
 
 TEST_F(MeterTest, AnEpochTooShortForOneLimitIsRefusedAndOneStepMoreSuffices) {
   Optimize(Kind::kEnergy, 1, 2);
   run_.set_steps_per_epoch(3);
-  EXPECT_THAT(BeginLeg(), IsError(Code::kInvalidArgument, "within an epoch of 3 steps"));
+  EXPECT_THAT(BeginSegment(), IsError(Code::kInvalidArgument, "within an epoch of 3 steps"));
   EXPECT_THAT(machine_.Limits(), ElementsAre(kOriginal));
   run_.set_steps_per_epoch(4);
-  Must(BeginLeg());
+  Must(BeginSegment());
   Must(Steps(24));
   EXPECT_EQ(Choice().watts(), 125);
 }
@@ -311,24 +312,24 @@ TEST_F(MeterTest, AStoredProfileOrASingleLimitSkipsTheMeasuring) {
   run_.set_steps_per_epoch(1);
   PowerOptions& power = Optimize(Kind::kEnergy, 10, 40);
   power.limits = {175};
-  Must(BeginLeg());
+  Must(BeginSegment());
   EXPECT_EQ(Choice().watts(), 175);
   power.limits = {};
   power.profile = Must(ParsePowerProfile(R"({"measurements": [
       {"power_limit": 200, "energy": 9, "time": 1}, {"power_limit": 100, "energy": 8, "time": 2}]})"));
-  Must(BeginLeg());
+  Must(BeginSegment());
   Must(Steps(2));
   EXPECT_THAT(machine_.Limits(), ElementsAre(kOriginal, 175, kOriginal, 100));
   power.limits = {200};
-  Must(BeginLeg());
+  Must(BeginSegment());
   EXPECT_EQ(Choice().watts(), 200);
   power.limits = {200, 150};
-  EXPECT_THAT(BeginLeg(), IsError(Code::kInvalidArgument, "no measurement at 150 W"));
+  EXPECT_THAT(BeginSegment(), IsError(Code::kInvalidArgument, "no measurement at 150 W"));
 }
 
 TEST_F(MeterTest, AWindowShorterThanTheCountersRefreshIsAnError) {
   Optimize(Kind::kEnergy, 0, 1).wait = 0;
-  Must(BeginLeg());
+  Must(BeginSegment());
   Must(meter_->BeforeStep());
   run_.set_steps_done(1);
   EXPECT_THAT(meter_->BeforeStep(), IsError(Code::kInvalidArgument, "raise --power_measure"));
@@ -338,22 +339,22 @@ TEST_F(MeterTest, ADeniedLimitIsAnErrorAndEachGpuGetsItsOwnBack) {
   machine_.AddGpu();
   machine_.SetGpu(1, "limits", 120'000);
   Optimize(Kind::kCost, 1, 1);
-  Must(BeginLeg());
+  Must(BeginSegment());
   meter_.reset();
   EXPECT_THAT(machine_.Limits(1), ElementsAre(120, 200, 120));
 
   machine_.SetGpu(1, "denied", "");
-  EXPECT_THAT(BeginLeg(), IsError(Code::kPermissionDenied,
-                                  "limit of gpu1: Insufficient Permissions; it takes root"));
+  EXPECT_THAT(BeginSegment(), IsError(Code::kPermissionDenied,
+                                      "limit of gpu1: Insufficient Permissions; it takes root"));
   EXPECT_THAT(machine_.Limits(0), ElementsAre(kOriginal, 200, kOriginal, 200, kOriginal));
   EXPECT_EQ(warnings_, "");
   machine_.SetGpu(1, "highest", 300'000);
-  EXPECT_THAT(BeginLeg(), IsError(Code::kInvalidArgument, "another range"));
+  EXPECT_THAT(BeginSegment(), IsError(Code::kInvalidArgument, "another range"));
 }
 
 TEST_F(MeterTest, ALimitThatCannotBePutBackIsToldWithTheRemedy) {
   Optimize(Kind::kCost, 1, 1);
-  Must(BeginLeg());
+  Must(BeginSegment());
   machine_.SetGpu(0, "denied", "");
   EXPECT_THAT(Steps(2), IsError(Code::kPermissionDenied, "gpu0"));
   meter_.reset();
@@ -362,7 +363,7 @@ TEST_F(MeterTest, ALimitThatCannotBePutBackIsToldWithTheRemedy) {
 
 TEST_F(MeterTest, AGpuHasOneController) {
   Optimize(Kind::kCost, 1, 1);
-  Must(BeginLeg());
+  Must(BeginSegment());
   RunInfo other_run = run_;
   const std::unique_ptr<Meter> other = EnergyMeters(options_)();
   other->Join(nullptr);
@@ -391,7 +392,7 @@ TEST_F(MeterTest, ABudgetStopsBeforeTheEpochThatWouldUseItUp) {
 
   options_.gpus.visible = "";
   options_.budget = with(&Budget::cost, 1);
-  EXPECT_THAT(BeginLeg(), IsError(Code::kInvalidArgument, "give --max_power"));
+  EXPECT_THAT(BeginSegment(), IsError(Code::kInvalidArgument, "give --max_power"));
 }
 
 TEST_F(MeterTest, ABudgetExpectsValidationsAndWaitsForTheProfile) {
@@ -409,24 +410,25 @@ TEST_F(MeterTest, ABudgetExpectsValidationsAndWaitsForTheProfile) {
 }
 
 TEST(PowerProfile, ReadsFilesAsEditorsSaveThemAndNamesWhatIsWrong) {
-  const std::string json = R"({"measurements": [{"power_limit": 250, "energy": 1.5, "time": 2}]})";
+  const std::string json =
+      R"({"measurements": [{"power_limit": 250, "energy": 1.5, "time": 2.0}]})";
   std::string utf16 = "\xFF\xFE";
   for (const char byte : json) utf16 += {byte, '\0'};
   for (const std::string& text : {json, "\xEF\xBB\xBF" + json + "\r\n", utf16}) {
-    EXPECT_EQ(PowerProfileJson(Must(ParsePowerProfile(text))), json);
+    EXPECT_EQ(PowerProfileText(Must(ParsePowerProfile(text))), json + "\n");
   }
   const auto refusal = [](const std::string& second) {
     return std::string(
-        ParsePowerProfile(R"({"measurements": [{"power_limit": 9, "energy": 1, "time": 1}, )" +
+        ParsePowerProfile(R"({"measurements": [{"power_limit": 9, "energy": 1.0, "time": 1.0}, )" +
                           second + "]}")
             .status()
             .message());
   };
-  EXPECT_THAT(refusal(R"({"power_limit": 250000, "energy": 1, "time": 1})"),
+  EXPECT_THAT(refusal(R"({"power_limit": 250000, "energy": 1.0, "time": 1.0})"),
               HasSubstr("not milliwatts"));
-  EXPECT_THAT(refusal(R"({"power_limit": 8, "energy": 0, "time": 1})"),
+  EXPECT_THAT(refusal(R"({"power_limit": 8, "energy": 0.0, "time": 1.0})"),
               HasSubstr("measurement 2: \"energy\""));
-  EXPECT_THAT(refusal(R"({"power_limit": 9, "energy": 1, "time": 1})"), HasSubstr("twice"));
+  EXPECT_THAT(refusal(R"({"power_limit": 9, "energy": 1.0, "time": 1.0})"), HasSubstr("twice"));
   EXPECT_THAT(refusal("{"), HasSubstr("no JSON object: near 1:"));
   EXPECT_THAT(ParsePowerProfile("{}").status().message(), HasSubstr("\"measurements\""));
 }

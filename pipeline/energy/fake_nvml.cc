@@ -14,7 +14,6 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
-
 #include "pipeline/energy/nvml_header.h"
 
 namespace {

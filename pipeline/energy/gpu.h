@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "pipeline/energy/counter.h"
 
 struct nvmlDevice_st;
 
@@ -53,6 +54,9 @@ class Gpu {
   std::string uuid_;
   std::string model_;
 };
+
+// For each GPU its energy counter or, if it has none, its power integrated over the readings.
+absl::StatusOr<std::vector<Counter>> GpuCounters(const std::vector<Gpu>& gpus);
 
 }  // namespace verbatim::energy
 

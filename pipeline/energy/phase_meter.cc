@@ -57,10 +57,10 @@ void PhaseMeter::Read() {
   next_read_ns_ = now_ns_ + std::max(kLeastGapNs, kTimePerReadingTime * cost_ns);
 }
 
-LegEnergy PhaseMeter::Take(int rank) {
+SegmentEnergy PhaseMeter::Take(int rank) {
   Advance();
   Read();
-  LegEnergy part;
+  SegmentEnergy part;
   if (!status_.ok()) {
     part.set_unavailable(status_.message());
     return part;

@@ -10,7 +10,7 @@
 
 #include "absl/status/status.h"
 #include "pipeline/energy/windows.h"
-#include "pipeline/measure/energy.pb.h"
+#include "pipeline/run/energy.pb.h"
 #include "pipeline/train/phase.h"
 
 namespace verbatim::energy {
@@ -24,7 +24,7 @@ class PhaseMeter final : public PhaseObserver {
   void Leave(Phase phase) override;
 
   // The counters and phases since the last call, or else why they are unavailable.
-  LegEnergy Take(int rank);
+  SegmentEnergy Take(int rank);
 
  private:
   // Gives the time since the last call to the innermost open phase.

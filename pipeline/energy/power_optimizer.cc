@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/io/file.h"
+#include "base/io/partial_files.h"
 #include "base/status.h"
 #include "pipeline/energy/power_profile.h"
 
@@ -134,7 +135,7 @@ absl::Status PowerOptimizer::Record() {
   if (profile_.size() < candidates_.size()) return WarmUp();
   VERBATIM_RETURN_IF_ERROR(Choose());
   if (options_.profile_path.empty()) return absl::OkStatus();
-  return WriteFile(options_.profile_path, PowerProfileJson(profile_) + "\n");
+  return WriteFile(options_.profile_path, PowerProfileText(profile_));
 }
 
 absl::Status PowerOptimizer::Choose() {
@@ -142,6 +143,23 @@ absl::Status PowerOptimizer::Choose() {
   const int watts = ChooseLimit(options_.goal, profile_, limits_->gpus());
   VERBATIM_RETURN_IF_ERROR(limits_->Set(watts));
   record_.set_watts(watts);
+  return absl::OkStatus();
+}
+
+absl::Status ReadProfile(PowerOptions& power) {
+  const std::string& path = power.profile_path;
+  const absl::StatusOr<std::string> bytes = ReadFile(path, kMaxProfileBytes);
+  if (absl::IsNotFound(bytes.status())) {
+    if (PendingFile::Create(PartialPath(path, UniqueName())).ok()) return absl::OkStatus();
+    return BadInput("--power_profile: cannot create ", path,
+                    "; its directory must exist and be writable");
+  }
+  if (!bytes.ok()) return BadInput("--power_profile: ", bytes.status().message());
+  const auto profile = ParsePowerProfile(*bytes);
+  if (!profile.ok())
+    return BadInput(path, ": ", profile.status().message(),
+                    "; mend the file, or remove it to measure anew");
+  power.profile = *profile;
   return absl::OkStatus();
 }
 

@@ -8,7 +8,6 @@
 #ifndef VERBATIM_PIPELINE_ENERGY_POWER_OPTIMIZER_H_
 #define VERBATIM_PIPELINE_ENERGY_POWER_OPTIMIZER_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -16,10 +15,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "pipeline/energy/power_goal.h"
 #include "pipeline/energy/power_limits.h"
+#include "pipeline/energy/power_profile.h"
 #include "pipeline/energy/windows.h"
-#include "pipeline/measure/energy.pb.h"
+#include "pipeline/run/energy.pb.h"
 
 namespace verbatim::energy {
 
@@ -36,6 +35,9 @@ struct PowerOptions {
   std::string profile_path;
   std::vector<PowerMeasurement> profile;
 };
+
+// Fills `profile` from `profile_path`, or checks that the file can be written.
+absl::Status ReadProfile(PowerOptions& power);
 
 class PowerOptimizer {
  public:

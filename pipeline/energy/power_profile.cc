@@ -1,33 +1,25 @@
 #include "pipeline/energy/power_profile.h"
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "base/json.h"
 #include "base/status.h"
-#include "data/unicode.h"
+#include "base/unicode.h"
 #include "google/protobuf/json/json.h"
 #include "google/protobuf/struct.pb.h"
-#include "pipeline/report/text.h"
 
 namespace verbatim::energy {
 namespace {
 
 using google::protobuf::Struct;
 using google::protobuf::Value;
-
-// No key or number that counts has any other character.
-std::string AsAscii(std::string_view bytes) {
-  constexpr int kNoBreakSpace = 0xA0;
-  std::string text;
-  for (Characters characters = Characters::OfFile(bytes); !characters.done();) {
-    const int next = characters.Next();
-    text += next == kNoBreakSpace ? ' ' : next >= 0 && next < 0x80 ? static_cast<char>(next) : '?';
-  }
-  return text;
-}
 
 // Protobuf pads its messages at random, and starts them with the path of its own types.
 std::string PlaceAndProblem(const absl::Status& error) {
@@ -65,9 +57,31 @@ absl::StatusOr<PowerMeasurement> ReadMeasurement(const Value& entry) {
 
 }  // namespace
 
+int ChooseLimit(const PowerGoal& goal, std::span<const PowerMeasurement> profile, int gpus) {
+  const PowerMeasurement& highest =
+      *std::ranges::max_element(profile, {}, &PowerMeasurement::watts);
+  const auto badness = [&](const PowerMeasurement& at) -> double {
+    switch (goal.kind) {
+      case PowerGoal::Kind::kEnergy:
+        return at.joules();
+      case PowerGoal::Kind::kTime:
+        return at.seconds();
+      case PowerGoal::Kind::kCost:
+        return ZeusCost(goal.eta, at.joules(), highest.watts() * gpus, at.seconds());
+      case PowerGoal::Kind::kSlowdown:
+        break;
+    }
+    const bool fast_enough = at.seconds() <= goal.max_slowdown * highest.seconds();
+    return fast_enough ? at.watts() : std::numeric_limits<double>::infinity();
+  };
+  return std::ranges::min_element(profile, {}, badness)->watts();
+}
+
 absl::StatusOr<std::vector<PowerMeasurement>> ParsePowerProfile(std::string_view bytes) {
+  VERBATIM_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
   Struct file;
-  const absl::Status parsed = google::protobuf::json::JsonStringToMessage(AsAscii(bytes), &file);
+  const absl::Status parsed = google::protobuf::json::JsonStringToMessage(
+      absl::StrReplaceAll(text, {{"\u00a0", " "}}), &file);
   if (!parsed.ok()) return BadInput("it is no JSON object: ", PlaceAndProblem(parsed));
   std::vector<PowerMeasurement> profile;
   std::set<int> limits;
@@ -84,16 +98,16 @@ absl::StatusOr<std::vector<PowerMeasurement>> ParsePowerProfile(std::string_view
   return profile;
 }
 
-std::string PowerProfileJson(std::span<const PowerMeasurement> profile) {
-  std::vector<std::string> objects;
-  for (const PowerMeasurement& at : profile) {
-    objects.push_back(JsonObject()
-                          .Add("power_limit", at.watts())
-                          .Add("energy", JsonNumber(at.joules()))
-                          .Add("time", JsonNumber(at.seconds()))
-                          .OneLine());
-  }
-  return JsonObject().Add("measurements", JsonArray(objects)).OneLine();
+Json PowerProfileJson(std::span<const PowerMeasurement> profile) {
+  Json measurements = Json::array();
+  for (const PowerMeasurement& at : profile)
+    measurements.push_back(
+        {{"power_limit", at.watts()}, {"energy", at.joules()}, {"time", at.seconds()}});
+  return {{"measurements", measurements}};
+}
+
+std::string PowerProfileText(std::span<const PowerMeasurement> profile) {
+  return JsonText(PowerProfileJson(profile));
 }
 
 }  // namespace verbatim::energy

@@ -2,7 +2,6 @@
 #include <string>
 
 #include "absl/log/absl_check.h"
-#include "pipeline/energy/power_goal.h"
 #include "pipeline/energy/power_profile.h"
 #include "tools/fuzz/fuzz.h"
 
@@ -18,8 +17,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     ABSL_CHECK(absl::IsInvalidArgument(profile.status()));
     return 0;
   }
-  const std::string json = energy::PowerProfileJson(*profile);
-  ABSL_CHECK_EQ(energy::PowerProfileJson(energy::ParsePowerProfile(json).value()), json);
+  const std::string json = energy::PowerProfileText(*profile);
+  ABSL_CHECK_EQ(energy::PowerProfileText(energy::ParsePowerProfile(json).value()), json);
   const int watts = energy::ChooseLimit({}, *profile, 8);
   ABSL_CHECK_EQ(std::ranges::count(*profile, watts, &verbatim::PowerMeasurement::watts), 1);
   return 0;

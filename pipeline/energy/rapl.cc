@@ -7,7 +7,6 @@
 #include <cerrno>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <utility>
 
 #include "absl/strings/ascii.h"

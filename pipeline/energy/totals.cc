@@ -4,18 +4,18 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
-#include "pipeline/energy/power_goal.h"
+#include "pipeline/energy/power_profile.h"
 
 namespace verbatim::energy {
 namespace {
 
-// Whether the legs follow each other from the first step to the last.
+// Whether the segments follow each other from the first step to the last.
 bool CoversRun(const RunInfo& run) {
   int64_t done = 0;
-  for (const LegEnergy& leg : run.energy()) {
-    if (leg.first_step() < 1 || leg.first_step() - 1 != done || leg.last_step() < done)
+  for (const SegmentEnergy& segment : run.energy()) {
+    if (segment.first_step() < 1 || segment.first_step() - 1 != done || segment.last_step() < done)
       return false;
-    done = leg.last_step();
+    done = segment.last_step();
   }
   return !run.energy().empty() && done == run.steps_done();
 }
@@ -39,15 +39,15 @@ Totals TotalsOf(const RunInfo& run) {
     return totals;
   }
   std::map<std::tuple<int, int, std::string>, CounterTotal> counters;
-  const LegEnergy* unmeasured = nullptr;
-  for (const LegEnergy& leg : run.energy()) {
-    if (leg.has_unavailable()) {
-      unmeasured = &leg;
+  const SegmentEnergy* unmeasured = nullptr;
+  for (const SegmentEnergy& segment : run.energy()) {
+    if (segment.has_unavailable()) {
+      unmeasured = &segment;
       continue;
     }
-    const int64_t steps = leg.last_step() - leg.first_step() + 1;
+    const int64_t steps = segment.last_step() - segment.first_step() + 1;
     totals.measured_steps += steps;
-    for (const CounterEnergy& counter : leg.counter()) {
+    for (const CounterEnergy& counter : segment.counter()) {
       CounterTotal& total = counters[{counter.rank(), counter.kind(), counter.name()}];
       const double before = total.counter.joules();
       total.counter = counter;
@@ -71,11 +71,11 @@ std::optional<double> EpochJoules(const RunInfo& run, int64_t epoch) {
   if (run.steps_per_epoch() < 1 || !CoversRun(run)) return std::nullopt;
   const auto epoch_of = [&](int64_t step) { return ((step - 1) / run.steps_per_epoch()) + 1; };
   std::optional<double> joules;
-  for (const LegEnergy& leg : run.energy()) {
-    const int64_t index = epoch - epoch_of(leg.first_step());
-    if (index < 0 || epoch > epoch_of(leg.last_step())) continue;
-    if (index >= leg.epoch_joules_size()) return std::nullopt;
-    joules = joules.value_or(0) + leg.epoch_joules(static_cast<int>(index));
+  for (const SegmentEnergy& segment : run.energy()) {
+    const int64_t index = epoch - epoch_of(segment.first_step());
+    if (index < 0 || epoch > epoch_of(segment.last_step())) continue;
+    if (index >= segment.epoch_joules_size()) return std::nullopt;
+    joules = joules.value_or(0) + segment.epoch_joules(static_cast<int>(index));
   }
   return joules;
 }
@@ -88,7 +88,7 @@ double CostJoules(const Totals& totals) {
 std::optional<double> ZeusCostOf(const RunInfo& run) {
   const Totals totals = TotalsOf(run);
   if (!totals.joules() || !run.energy().rbegin()->has_max_watts()) return std::nullopt;
-  const LegEnergy& last = *run.energy().rbegin();
+  const SegmentEnergy& last = *run.energy().rbegin();
   return ZeusCost(last.eta(), CostJoules(totals), last.max_watts(), run.timing().total_seconds());
 }
 

@@ -1,4 +1,4 @@
-// A run's energy over all its legs. The run may come from a stranger's bundle.
+// A run's energy over all its segments. The run may come from a stranger's bundle.
 #ifndef VERBATIM_PIPELINE_ENERGY_TOTALS_H_
 #define VERBATIM_PIPELINE_ENERGY_TOTALS_H_
 
@@ -40,7 +40,7 @@ std::optional<double> EpochJoules(const RunInfo& run, int64_t epoch);
 // What the Zeus cost counts of the energy: that of the GPUs, or all of it if there are none.
 double CostJoules(const Totals& totals);
 
-// The run's, on its last leg's terms. Absent without energy or a highest power.
+// The run's, on its last segment's terms. Absent without energy or a highest power.
 std::optional<double> ZeusCostOf(const RunInfo& run);
 
 }  // namespace verbatim::energy

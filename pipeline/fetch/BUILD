@@ -1,6 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools:layers.bzl", "later_packages")
 
-package(default_visibility = ["//:above_pipeline"])
+package(default_visibility = later_packages())
 
 cc_library(
     name = "data_directory",
@@ -74,7 +75,7 @@ cc_test(
         "//base:sha256",
         "//base/io:test_server",
         "//base/io:test_support",
-        "//data:text_proto",
+        "//data/text:text_proto",
         "//third_party:gtest",
     ],
 )

@@ -2,7 +2,6 @@
 #ifndef VERBATIM_PIPELINE_FETCH_DATA_DIRECTORY_H_
 #define VERBATIM_PIPELINE_FETCH_DATA_DIRECTORY_H_
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstdlib>
 #include <functional>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,7 +14,7 @@
 #include "base/registry.h"
 #include "base/safetensors.h"
 #include "base/sha256.h"
-#include "data/text.pb.h"
+#include "data/text/text.pb.h"
 #include "pipeline/fetch/own_files.h"
 #include "pipeline/fetch/prepare.h"
 #include "pipeline/fetch/sources.h"

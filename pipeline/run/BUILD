@@ -1,17 +1,88 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:code_digest.bzl", "verbatim_component")
+load("//tools:layers.bzl", "later_packages")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
-package(default_visibility = ["//:above_pipeline"])
+package(default_visibility = later_packages())
+
+cc_library(
+    name = "device",
+    srcs = ["device.cc"],
+    hdrs = ["device.h"],
+    implementation_deps = [
+        "//base:status",
+        "//base/io:file",
+        "//numerics:runtime",
+        "//numerics/torch:device",
+    ],
+    deps = [
+        "//base/io:ask_child",
+        "//numerics:runtime",
+        "//numerics/cuda:gpu",
+        "//third_party:abseil",
+    ],
+)
+
+cc_test(
+    name = "device_test",
+    size = "small",
+    srcs = ["device_test.cc"],
+    deps = [
+        ":device",
+        "//numerics:runtime",
+        "//numerics/cuda/testing:fake_driver",
+        "//third_party:gtest",
+    ],
+)
+
+verbatim_proto_library(
+    name = "profile_proto",
+    src = "profile.proto",
+)
+
+verbatim_proto_library(
+    name = "energy_proto",
+    src = "energy.proto",
+)
+
+cc_library(
+    name = "phase_timer",
+    srcs = ["phase_timer.cc"],
+    hdrs = ["phase_timer.h"],
+    deps = [
+        ":profile_proto",
+        "//base/io:file",
+        "//pipeline/train:phase",
+    ],
+)
+
+cc_test(
+    name = "phase_timer_test",
+    size = "small",
+    srcs = ["phase_timer_test.cc"],
+    deps = [
+        ":phase_timer",
+        "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "manifest",
+    hdrs = ["manifest.h"],
+    deps = [
+        "//base:sha256",
+        "//third_party:abseil",
+    ],
+)
 
 verbatim_proto_library(
     name = "run_info_proto",
     src = "run_info.proto",
     deps = [
-        "//pipeline/measure:energy_proto",
-        "//pipeline/measure:profile_proto",
+        ":energy_proto",
+        ":profile_proto",
         "//pipeline/spec:experiment_proto",
-        "//pipeline/trace:curve_proto",
+        "//pipeline/train:curve_proto",
     ],
 )
 
@@ -22,10 +93,10 @@ cc_library(
     implementation_deps = ["//pipeline/spec:published"],
     visibility = ["//tests/robustness:__pkg__"],
     deps = [
+        ":manifest",
         ":run_info_proto",
         "//base:sha256",
         "//base:status",
-        "//pipeline/result:manifest",
         "//pipeline/store",
         "//pipeline/store:local_store",
         "//pipeline/train:stop_rule",
@@ -38,10 +109,10 @@ cc_library(
     srcs = ["stored_runs.cc"],
     hdrs = ["stored_runs.h"],
     deps = [
+        ":manifest",
         ":run_info_proto",
         ":run_records",
         "//base:status",
-        "//pipeline/result:manifest",
         "//pipeline/store",
         "//pipeline/store:ledger",
         "//third_party:abseil",
@@ -54,12 +125,13 @@ cc_library(
     hdrs = ["checkpointer.h"],
     visibility = ["//visibility:private"],
     deps = [
+        ":manifest",
         ":run_info_proto",
         ":run_records",
         "//base:safetensors",
         "//base:status",
-        "//pipeline/result:manifest",
         "//pipeline/store",
+        "//pipeline/train:trainer",
         "//pipeline/train:trainer_api",
         "//third_party:abseil",
     ],
@@ -70,8 +142,8 @@ cc_library(
     hdrs = ["meter.h"],
     deps = [
         ":run_info_proto",
+        "//pipeline/train:communicator",
         "//pipeline/train:phase",
-        "//pipeline/train:team",
     ],
 )
 
@@ -83,36 +155,21 @@ cc_library(
     deps = [
         "//base:array",
         "//base:safetensors",
-        "//pipeline/train:team",
+        "//pipeline/train:communicator",
         "//third_party:abseil",
     ],
 )
 
 cc_library(
-    name = "own_sources",
-    srcs = ["own_sources.cc"],
-    hdrs = ["own_sources.h"],
-    deps = [
-        "//base:code_digest",
-        "//base:extension",
-        "//base:status",
-        "//pipeline/spec:experiment_proto",
-        "//third_party:abseil",
-    ],
-)
-
-verbatim_component(
     name = "runner",
     srcs = [
         "device_use.h",
         "follower.cc",
         "leader.cc",
         "leader.h",
-        "leg.cc",
-        "leg.h",
         "runner.cc",
-        "sound_choice.cc",
-        "sound_choice.h",
+        "segment.cc",
+        "segment.h",
         "start_from.cc",
         "start_from.h",
     ],
@@ -120,17 +177,18 @@ verbatim_component(
         "follower.h",
         "runner.h",
     ],
-    part = "core",
     deps = [
         ":checkpointer",
+        ":code_key",
+        ":device",
+        ":manifest",
         ":meter",
         ":orders",
-        ":own_sources",
+        ":phase_timer",
+        ":profile_proto",
         ":run_info_proto",
         ":run_records",
         ":stored_runs",
-        "//base:code_digest",
-        "//base:extension",
         "//base:safetensors",
         "//base:sha256",
         "//base:status",
@@ -141,18 +199,15 @@ verbatim_component(
         "//models:learner",
         "//numerics/cuda:gpu",
         "//numerics/torch:device",
-        "//pipeline/device",
+        "//pipeline/distributed:process_group",
         "//pipeline/fetch:prepare",
         "//pipeline/fetch:sources",
-        "//pipeline/measure:phase_timer",
-        "//pipeline/measure:profile_proto",
-        "//pipeline/result:manifest",
         "//pipeline/spec:experiment_proto",
         "//pipeline/spec:identity",
         "//pipeline/spec:native",
+        "//pipeline/spec:published",
         "//pipeline/store",
         "//pipeline/store:ledger",
-        "//pipeline/team:group",
         "//pipeline/train:best_validation",
         "//pipeline/train:name_pattern",
         "//pipeline/train:shares",
@@ -166,6 +221,7 @@ cc_test(
     size = "small",
     srcs = ["runner_test.cc"],
     deps = [
+        ":manifest",
         ":run_records",
         ":runner",
         ":stored_runs",
@@ -175,13 +231,55 @@ cc_test(
         "//base:sha256",
         "//base/io:test_server",
         "//base/io:test_support",
-        "//data:generated_text",
-        "//data:generated_text_proto",
-        "//data:text_proto",
-        "//models:gpt",
-        "//pipeline/result:manifest",
+        "//data/text:generated_text",
+        "//data/text:generated_text_proto",
+        "//data/text:text_proto",
+        "//models/families:gpt",
         "//pipeline/spec:test_spec",
         "//pipeline/store:maintenance",
         "//third_party:gtest",
+    ],
+)
+
+# All that can move a run's bits, besides its model and its reader.
+verbatim_component(
+    name = "core",
+    part = "core",
+    deps = [
+        "//data:copies",
+        "//pipeline/train:trainer",
+    ],
+)
+
+cc_library(
+    name = "code_key",
+    srcs = [
+        "code_key.cc",
+        "released_code.inc",
+    ],
+    hdrs = ["code_key.h"],
+    deps = [
+        ":core",
+        "//base:code_digest",
+        "//base:extension",
+        "//base:sha256",
+        "//base:status",
+        "//pipeline/spec:experiment_proto",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "workers",
+    srcs = ["workers.cc"],
+    hdrs = ["workers.h"],
+    deps = [
+        ":runner",
+        "//base:status",
+        "//numerics:runtime",
+        "//pipeline/distributed:local_ranks",
+        "//pipeline/distributed:mpi_group",
+        "//pipeline/distributed:shared_memory",
+        "//third_party:abseil",
     ],
 )

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/safetensors.h"
 #include "base/status.h"
-#include "pipeline/result/manifest.h"
+#include "pipeline/run/manifest.h"
 
 namespace verbatim {
 

@@ -6,7 +6,7 @@
 
 #include "numerics/cuda/gpu.h"
 #include "numerics/torch/device.h"
-#include "pipeline/measure/phase_timer.h"
+#include "pipeline/run/phase_timer.h"
 #include "pipeline/spec/native.h"
 
 namespace verbatim {

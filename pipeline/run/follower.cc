@@ -5,14 +5,13 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "base/safetensors.h"
 #include "base/status.h"
 #include "pipeline/fetch/prepare.h"
-#include "pipeline/measure/phase_timer.h"
+#include "pipeline/run/code_key.h"
 #include "pipeline/run/device_use.h"
 #include "pipeline/run/orders.h"
-#include "pipeline/run/runner.h"
+#include "pipeline/run/phase_timer.h"
 #include "pipeline/spec/identity.h"
 #include "pipeline/train/trainer.h"
 
@@ -21,18 +20,18 @@ namespace {
 
 class Follower {
  public:
-  Follower(Group& group, Announcement run)
+  Follower(ProcessGroup& group, Announcement run)
       : group_(group), run_(std::move(run)), timer_(run_.profile) {}
 
   void Serve(const Assign& assign) {
     // Rank 0 answers an error with kEnd.
-    Muster(group_, Prepare(assign)).IgnoreError();
+    AgreeOnStatus(group_, Prepare(assign)).IgnoreError();
     timer_.StartClock();
     for (std::string bytes;;) {
       group_.Broadcast(bytes);
       switch (static_cast<Order>(bytes[0])) {
         case Order::kRestore:
-          Muster(group_, Restore(std::string_view(bytes).substr(1))).IgnoreError();
+          AgreeOnStatus(group_, Restore(std::string_view(bytes).substr(1))).IgnoreError();
           break;
         case Order::kJoin:
           timer_.set_listener(meter_->Join(&group_));
@@ -91,7 +90,7 @@ class Follower {
     if (!status.ok()) group_.FailTogether(status.message());
   }
 
-  Group& group_;
+  ProcessGroup& group_;
   const Announcement run_;
   std::unique_ptr<Meter> meter_;
   PhaseTimer timer_;
@@ -102,13 +101,13 @@ class Follower {
 
 }  // namespace
 
-void Follow(Group& group, const Assign& assign) {
+void Follow(ProcessGroup& group, const Assign& assign) {
   for (std::string bytes; group.Broadcast(bytes), !bytes.empty();) {
     Follower(group, Announcement::Decode(bytes)).Serve(assign);
   }
 }
 
-void Dismiss(Group& group) {
+void Dismiss(ProcessGroup& group) {
   std::string nothing;
   group.Broadcast(nothing);
 }

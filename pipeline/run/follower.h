@@ -6,12 +6,12 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "pipeline/device/device.h"
+#include "pipeline/distributed/process_group.h"
 #include "pipeline/fetch/sources.h"
+#include "pipeline/run/device.h"
 #include "pipeline/run/meter.h"
 #include "pipeline/spec/experiment.pb.h"
 #include "pipeline/store/store.h"
-#include "pipeline/team/group.h"
 
 namespace verbatim {
 
@@ -31,9 +31,9 @@ using Assign =
     std::function<absl::StatusOr<Assignment>(std::string_view id, const Experiment& spec)>;
 
 // Takes part in each run that rank 0 starts, until that calls Dismiss.
-void Follow(Group& group, const Assign& assign);
+void Follow(ProcessGroup& group, const Assign& assign);
 
-void Dismiss(Group& group);
+void Dismiss(ProcessGroup& group);
 
 }  // namespace verbatim
 

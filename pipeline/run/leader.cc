@@ -53,7 +53,7 @@ absl::Status Leader::Begin(const RunInfo& run, const OpenedDataset& data,
           : Trainer::Create(run.spec(), *data.dataset,
                             {group_, &timer_, &*weights, options_.shares, options_.device.Name()});
   VERBATIM_RETURN_IF_ERROR(group_ == nullptr ? trainer.status()
-                                             : Muster(*group_, trainer.status()));
+                                             : AgreeOnStatus(*group_, trainer.status()));
   trainer_ = *std::move(trainer);
   WatchMemory(run.spec(), trainer_->device(), timer_);
   timer_.StartClock();
@@ -65,7 +65,7 @@ absl::Status Leader::ShareState() {
   Tell(Order::kRestore, trainer_->curve().SerializeAsString());
   std::string state = SafetensorsFile(trainer_->State()).Bytes();
   group_->Broadcast(state);
-  return Muster(*group_, absl::OkStatus());
+  return AgreeOnStatus(*group_, absl::OkStatus());
 }
 
 void Leader::JoinMeters() {

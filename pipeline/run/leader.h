@@ -10,13 +10,13 @@
 
 #include "absl/status/statusor.h"
 #include "data/dataset.h"
+#include "pipeline/distributed/process_group.h"
 #include "pipeline/fetch/prepare.h"
-#include "pipeline/measure/phase_timer.h"
 #include "pipeline/run/meter.h"
 #include "pipeline/run/orders.h"
+#include "pipeline/run/phase_timer.h"
 #include "pipeline/run/run_info.pb.h"
 #include "pipeline/run/runner.h"
-#include "pipeline/team/group.h"
 #include "pipeline/train/trainer.h"
 
 namespace verbatim {
@@ -26,7 +26,7 @@ absl::Status CheckEveryRankHasAShard(const Experiment& spec, const RunOptions& o
 class Leader {
  public:
   // `group` is null for a run on one process. `options` must outlive this.
-  Leader(Group* group, const RunOptions& options)
+  Leader(ProcessGroup* group, const RunOptions& options)
       : group_(group),
         options_(options),
         meter_(options.meter ? options.meter() : nullptr),
@@ -64,7 +64,7 @@ class Leader {
  private:
   void Tell(Order order, std::string_view more = "");
 
-  Group* group_;
+  ProcessGroup* group_;
   const RunOptions& options_;
   std::unique_ptr<Meter> meter_;
   PhaseTimer timer_;

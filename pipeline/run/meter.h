@@ -8,12 +8,12 @@
 
 #include "absl/status/status.h"
 #include "pipeline/run/run_info.pb.h"
+#include "pipeline/train/communicator.h"
 #include "pipeline/train/phase.h"
-#include "pipeline/train/team.h"
 
 namespace verbatim {
 
-// It lives for one leg, and puts back any setting of the machine when it is destroyed. After an
+// It lives for one segment, and puts back any setting of the machine when it is destroyed. After an
 // error, the run may still be recorded and saved.
 class Meter {
  public:
@@ -22,13 +22,14 @@ class Meter {
   // Every rank calls these two together.
 
   // Before the first step. Returns what should hear of the phases. Either may be null.
-  virtual PhaseObserver* Join(Team* team) = 0;
-  // After each epoch and before each checkpoint. On rank 0 it brings the leg's energy up to date.
+  virtual PhaseObserver* Join(Communicator* communicator) = 0;
+  // After each epoch and before each checkpoint. On rank 0 it brings the segment's energy up to
+  // date.
   virtual void Record() = 0;
 
   // Rank 0 alone calls these. The counts and the timing of `run` are those of the latest step.
 
-  // After Join. Adds a LegEnergy to `run`, which must outlive this.
+  // After Join. Adds a SegmentEnergy to `run`, which must outlive this.
   virtual absl::Status Begin(RunInfo& run) = 0;
   virtual absl::Status BeforeStep() = 0;
   // Between epochs, even before Join. Sets the run's budget_stop if the next would cost too much.

@@ -34,22 +34,23 @@ std::string Announcement::Encode() const {
   return absl::StrCat(id, code, profile ? 1 : 0, absl::StrJoin(shares, ","), ";", spec);
 }
 
-absl::StatusOr<Arrays> ShareStartWeights(Team* team, std::string file) {
-  if (team != nullptr) team->Broadcast(file);
+absl::StatusOr<Arrays> ShareStartWeights(Communicator* communicator, std::string file) {
+  if (communicator != nullptr) communicator->Broadcast(file);
   if (file.empty()) return Arrays();
   return ParseSafetensors(std::make_shared<std::string>(std::move(file)));
 }
 
-absl::Status Muster(Team& team, const absl::Status& own) {
+absl::Status AgreeOnStatus(Communicator& communicator, const absl::Status& own) {
   std::string answer;
   if (!own.ok()) {
     std::array<char, 256> host = {};
     gethostname(host.data(), host.size() - 1);
     answer = static_cast<char>(own.code());
-    if (team.rank() > 0) absl::StrAppend(&answer, "rank ", team.rank(), " on ", host.data(), ": ");
+    if (communicator.rank() > 0)
+      absl::StrAppend(&answer, "rank ", communicator.rank(), " on ", host.data(), ": ");
     answer += own.message();
   }
-  for (const std::string& other : team.AllGather(answer)) {
+  for (const std::string& other : communicator.AllGather(answer)) {
     if (!other.empty()) return {static_cast<absl::StatusCode>(other[0]), other.substr(1)};
   }
   return absl::OkStatus();

@@ -1,8 +1,8 @@
 // What rank 0 and the other ranks of a run tell each other. Rank 0 alone decides, and the others
 // carry out its orders:
 //
-//   run:  Announcement  weights  Muster  [kRestore]  [kJoin]  (kStep | kRecord | kReport)*  kEnd
-//   job:  run*  an empty Announcement
+//   run:  Announcement  weights  AgreeOnStatus  [kRestore]  [kJoin]  (kStep | kRecord | kReport)*
+//   kEnd job:  run*  an empty Announcement
 //
 // Every order is a Broadcast, and every answer an AllGather. A cache hit is never announced.
 #ifndef VERBATIM_PIPELINE_RUN_ORDERS_H_
@@ -15,7 +15,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/array.h"
-#include "pipeline/train/team.h"
+#include "pipeline/train/communicator.h"
 
 namespace verbatim {
 
@@ -44,11 +44,11 @@ struct Announcement {
 };
 
 // The weights that a spec starts from, as a safetensors file, or else nothing. The others have no
-// store of runs, so each gets rank 0's `file`. `team` may be null.
-absl::StatusOr<Arrays> ShareStartWeights(Team* team, std::string file);
+// store of runs, so each gets rank 0's `file`. `communicator` may be null.
+absl::StatusOr<Arrays> ShareStartWeights(Communicator* communicator, std::string file);
 
 // Every rank says whether it can go on. All get the first error, with the rank and its host.
-absl::Status Muster(Team& team, const absl::Status& own);
+absl::Status AgreeOnStatus(Communicator& communicator, const absl::Status& own);
 
 }  // namespace verbatim
 

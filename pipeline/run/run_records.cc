@@ -7,7 +7,7 @@
 #include "absl/strings/strip.h"
 #include "base/sha256.h"
 #include "base/status.h"
-#include "pipeline/result/manifest.h"
+#include "pipeline/run/manifest.h"
 #include "pipeline/spec/published.h"
 #include "pipeline/train/stop_rule.h"
 

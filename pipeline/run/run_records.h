@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "pipeline/run/run_info.pb.h"
 #include "pipeline/store/local_store.h"

@@ -1,29 +1,74 @@
 #include "pipeline/run/runner.h"
 
+#include <cstdint>
+#include <string_view>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "base/code_digest.h"
-#include "base/extension.h"
+#include "absl/strings/strip.h"
 #include "base/safetensors.h"
 #include "base/sha256.h"
 #include "base/status.h"
 #include "data/chance.h"
 #include "data/copies.h"
 #include "pipeline/fetch/prepare.h"
-#include "pipeline/result/manifest.h"
+#include "pipeline/run/code_key.h"
 #include "pipeline/run/leader.h"
-#include "pipeline/run/leg.h"
-#include "pipeline/run/own_sources.h"
+#include "pipeline/run/manifest.h"
 #include "pipeline/run/run_records.h"
-#include "pipeline/run/sound_choice.h"
+#include "pipeline/run/segment.h"
 #include "pipeline/run/start_from.h"
+#include "pipeline/spec/experiment.pb.h"
 #include "pipeline/spec/identity.h"
 #include "pipeline/spec/native.h"
+#include "pipeline/spec/published.h"
 #include "pipeline/store/ledger.h"
+#include "pipeline/train/best_validation.h"
 
 namespace verbatim {
 namespace {
+
+enum class Better : uint8_t { kLower, kHigher, kUnknown };
+
+// A model of the user's own may name its metrics as it likes, so only the usual names count.
+Better BetterOf(std::string_view metric) {
+  absl::ConsumePrefix(&metric, "train_split_");
+  for (const char* name : {"perplexity", "bits_per_character", "rmse", "mae", "absolute_error"}) {
+    if (metric == name) return Better::kLower;
+  }
+  if (metric == "loss" || metric.starts_with("loss_") || metric.ends_with("_loss"))
+    return Better::kLower;
+  if (metric == "auc" || metric.ends_with("accuracy") || metric.ends_with("reward"))
+    return Better::kHigher;
+  return Better::kUnknown;
+}
+
+absl::Status Check(std::string_view field, std::string_view metric, bool seeks_high,
+                   std::string_view other_way) {
+  if (metric.starts_with("test_split_")) {
+    return BadInput(field, " would choose by ", metric,
+                    ", and the test split would then no longer ", "be held out; choose by ",
+                    absl::StripPrefix(metric, "test_split_"), ", which is of the validation split");
+  }
+  if (BetterOf(metric) != (seeks_high ? Better::kLower : Better::kHigher)) return absl::OkStatus();
+  return BadInput(field, " would prefer a worse ", metric, "; write ", other_way);
+}
+
+// Specs that repeat perfectly and yet give a misleading result. No new run may use them, but
+// `verify` still checks those that were cited.
+// InvalidArgument if `keep_best` or `stop_at` chooses by the test split, or prefers a metric's
+// worse values.
+absl::Status CheckChoiceIsSound(const Experiment& spec) {
+  if (spec.validation().has_keep_best()) {
+    const Validation::KeepBest& rule = spec.validation().keep_best();
+    VERBATIM_RETURN_IF_ERROR(Check("validation.keep_best", MetricOf(rule), rule.has_highest(),
+                                   rule.has_highest() ? "lowest" : "highest"));
+  }
+  if (!spec.has_stop_at()) return absl::OkStatus();
+  const bool high = spec.stop_at().has_at_least();
+  return Check("stop_at", spec.stop_at().metric(), high, high ? "at_most" : "at_least");
+}
 
 // RunInfo::code. `hardware` is empty for a PORTABLE run.
 std::string CodeInKey(const std::string& code, std::string_view hardware) {
@@ -79,11 +124,15 @@ absl::StatusOr<bool> FindResult(RunOrigin origin, Store& store, const RunOptions
   auto entry = origin == RunOrigin::kRemoteCache ? store.GetRemote(key.Result(), check)
                                                  : store.GetLocal(key.Result(), check);
   if (!entry.has_value()) return false;
+  // The first release stored the secrets of URLs.
+  const bool shareable =
+      WithoutSecrets(run.spec()).SerializeAsString() == run.spec().SerializeAsString();
   run.mutable_spec()->Swap(outcome.run.mutable_spec());
   outcome.run = std::move(run);
   outcome.origin = origin;
   VERBATIM_RETURN_IF_ERROR(NoteInLedger(store, outcome));
-  if (!entry->from_remote && !options.fetch.offline && outcome.conflicting_results.empty()) {
+  if (shareable && !entry->from_remote && !options.fetch.offline &&
+      outcome.conflicting_results.empty()) {
     store.Share(key.Result(), *entry);
   }
   outcome.files.metrics_csv = std::move(entry->files.find(kMetricsFile)->second);
@@ -128,29 +177,23 @@ absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
   // A run that was killed in mid-write has left up to a checkpoint's worth.
   VERBATIM_RETURN_IF_ERROR(store.local().RemoveAbandonedFiles(/*dry_run=*/false).status());
   const Experiment spec = outcome.run.spec();
-  RunInfo parent;
   std::string start_weights;
   if (spec.has_start_from()) {
-    auto found = FindRunOfResult(store, spec.start_from().result());
-    if (!found.ok()) return WithContext(found.status(), "start_from");
-    parent = *std::move(found);
-    VERBATIM_ASSIGN_OR_RETURN(RunFiles files, ReadRunFiles(store, parent));
+    const auto parent = FindRunOfResult(store, spec.start_from().result());
+    if (!parent.ok()) return WithContext(parent.status(), "start_from");
+    VERBATIM_ASSIGN_OR_RETURN(RunFiles files, ReadRunFiles(store, *parent));
     start_weights = std::move(files.weights);
   }
   VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data, OpenDataset(spec, store, fetch));
-  // What was cited still verifies.
-  if (spec.has_start_from() && !options.independent) {
-    VERBATIM_RETURN_IF_ERROR(CheckParent(spec, *data.dataset, parent.spec(), store, fetch));
-  }
   if (!spec.data().source().empty()) CountCopies(*data.dataset, store, outcome.run);
   outcome.data_from_cache = outcome.data_from_cache && data.from_cache;
-  Group* group = nullptr;
+  ProcessGroup* group = nullptr;
   if (options.workers > 1) {
     VERBATIM_ASSIGN_OR_RETURN(group, options.group());
   }
   Leader leader(group, options);
   VERBATIM_RETURN_IF_ERROR(leader.Begin(outcome.run, data, std::move(start_weights)));
-  if (absl::Status status = RunLeg(leader, key, store, options, outcome); !status.ok()) {
+  if (absl::Status status = RunSegment(leader, key, store, options, outcome); !status.ok()) {
     // Damaged data would be the cause of whatever went wrong.
     VERBATIM_RETURN_IF_ERROR(data.check());
     return status;
@@ -162,12 +205,15 @@ absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
 
 }  // namespace
 
-absl::StatusOr<std::string> CodeOf(const Experiment& spec) {
-  VERBATIM_ASSIGN_OR_RETURN(const std::string core, CodeDigest("core"));
-  VERBATIM_ASSIGN_OR_RETURN(const std::string model, CodeDigest(ChosenExtension(spec.model())));
-  VERBATIM_ASSIGN_OR_RETURN(const std::string reader, CodeDigest(ChosenExtension(spec.data())));
-  return Sha256(
-      absl::StrCat("verbatim code 1\ncore ", core, "\nmodel ", model, "\nreader ", reader, "\n"));
+void AddObservers(RunOptions::OnStart on_start, RunOptions::OnStep on_step, RunOptions& options) {
+  const auto before = [](auto first, auto next) {
+    return [first, next](const auto&... arguments) {
+      VERBATIM_RETURN_IF_ERROR(first(arguments...));
+      return next ? next(arguments...) : absl::OkStatus();
+    };
+  };
+  options.on_start = before(std::move(on_start), options.on_start);
+  options.on_step = before(std::move(on_step), options.on_step);
 }
 
 bool IsOfCode(const RunInfo& run, const std::string& code) {
@@ -190,6 +236,10 @@ absl::StatusOr<RunOutcome> RunExperiment(const Experiment& spec, Store& store,
   bool decoded = false;
   VERBATIM_ASSIGN_OR_RETURN(*outcome.run.mutable_spec(), ResolveSpec(spec, store, fetch, &decoded));
   VERBATIM_RETURN_IF_ERROR(RequireOwnSources(*outcome.run.mutable_spec()));
+  // Before the cache, which may hold such a run from verify or the first release. What was cited
+  // still verifies.
+  if (spec.has_start_from() && !options.independent)
+    VERBATIM_RETURN_IF_ERROR(CheckParent(outcome.run.spec(), store, fetch));
   VERBATIM_ASSIGN_OR_RETURN(const std::string code, CodeOf(spec));
   const RunKey key{options.independent ? kVerifyKind : kRunKind, ExperimentId(outcome.run.spec()),
                    CodeInKey(code, options.provenance.hardware())};

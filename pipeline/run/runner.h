@@ -13,15 +13,16 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "pipeline/device/device.h"
+#include "pipeline/distributed/process_group.h"
 #include "pipeline/fetch/sources.h"
-#include "pipeline/measure/profile.pb.h"
+#include "pipeline/run/code_key.h"
+#include "pipeline/run/device.h"
 #include "pipeline/run/meter.h"
+#include "pipeline/run/profile.pb.h"
 #include "pipeline/run/run_info.pb.h"
 #include "pipeline/run/stored_runs.h"
 #include "pipeline/spec/experiment.pb.h"
 #include "pipeline/store/store.h"
-#include "pipeline/team/group.h"
 #include "pipeline/train/trainer.h"
 
 namespace verbatim {
@@ -30,12 +31,15 @@ namespace verbatim {
 struct StepTimes {
   double step_ms = 0;  // Without validation.
   double validation_ms = 0;
-  double epoch_seconds = 0;  // Of its epoch so far, over all legs.
+  double epoch_seconds = 0;  // Of its epoch so far, over all segments.
 };
 
 // None of these can change the result, but for the device of a NATIVE run. Any function or pointer
 // may be null.
 struct RunOptions {
+  using OnStart = std::function<absl::Status(const Trainer&)>;
+  using OnStep = std::function<absl::Status(const Trainer&, const StepTimes&)>;
+
   FetchOptions fetch;
   Device device;
 
@@ -63,7 +67,7 @@ struct RunOptions {
   // The processes that compute together, of which this is rank 0. With more than one, `group` gives
   // them, and is called only if there is something to compute. The others are in Follow().
   int workers = 1;
-  std::function<absl::StatusOr<Group*>()> group;
+  std::function<absl::StatusOr<ProcessGroup*>()> group;
   // A positive weight for each of them, by which they share out the shards. Empty for equal shares.
   std::vector<int> shares;
   // Called if there is something to compute. A run that its budget stops is saved and returned.
@@ -77,10 +81,13 @@ struct RunOptions {
   // Called once if another process is computing this run.
   std::function<void()> on_wait;
   // Called before the first step, after any resume. An error ends the run and is returned as it is.
-  std::function<absl::Status(const Trainer&)> on_start;
+  OnStart on_start;
   // Called after every step, before its checkpoint. Errors likewise.
-  std::function<absl::Status(const Trainer&, const StepTimes&)> on_step;
+  OnStep on_step;
 };
+
+// Puts these before the observers that `options` has.
+void AddObservers(RunOptions::OnStart on_start, RunOptions::OnStep on_step, RunOptions& options);
 
 enum class RunOrigin : uint8_t { kComputed, kLocalCache, kRemoteCache };
 
@@ -108,10 +115,7 @@ struct RunOutcome {
 absl::StatusOr<RunOutcome> RunExperiment(const Experiment& spec, Store& store,
                                          const RunOptions& given);
 
-// The code of `spec` in this program: a digest of the core's, the model's and the reader's.
-absl::StatusOr<std::string> CodeOf(const Experiment& spec);
-
-// Whether that `code` computed `run`, on any hardware.
+// Whether `code`, from CodeOf, computed `run`, on any hardware.
 bool IsOfCode(const RunInfo& run, const std::string& code);
 
 }  // namespace verbatim

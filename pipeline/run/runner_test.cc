@@ -14,9 +14,9 @@
 #include "base/registry.h"
 #include "base/safetensors.h"
 #include "base/sha256.h"
-#include "data/generated_text.pb.h"
-#include "data/text.pb.h"
-#include "pipeline/result/manifest.h"
+#include "data/text/generated_text.pb.h"
+#include "data/text/text.pb.h"
+#include "pipeline/run/manifest.h"
 #include "pipeline/run/run_records.h"
 #include "pipeline/run/stored_runs.h"
 #include "pipeline/spec/test_spec.h"
@@ -68,7 +68,7 @@ class RunnerTest : public testing::Test {
   absl::Status Failure() { return RunExperiment(spec_, store_, options_).status(); }
 
   std::vector<int64_t> Checkpoints() {
-    return Must(CheckpointSteps(store_, Must(FindRun(store_, ""))));
+    return Must(CheckpointSteps(store_, Must(FindRuns(store_, "")).at(0)));
   }
 
   void FailAt(int64_t step) {
@@ -221,7 +221,7 @@ TEST_F(RunnerTest, TimingsAddUpOverLegs) {
   EXPECT_FLOAT_EQ(whole.step_ms(), (sorted[5] + sorted[6]) / 2);
 }
 
-TEST_F(RunnerTest, ARunIsCleanOnlyIfEveryLegWasCleanAtOneCommit) {
+TEST_F(RunnerTest, ARunIsCleanOnlyIfEverySegmentWasCleanAtOneCommit) {
   const auto dirty_after = [&](const std::string& commit, bool dirty) {
     store_ = NewStore();
     options_.provenance.set_commit(commit);
@@ -266,14 +266,14 @@ TEST_F(RunnerTest, RunsAreFoundByAPrefixOfTheirId) {
   options_.stop_after = 5;
   const RunOutcome unfinished = Go();
   for (const RunOutcome* outcome : {&finished, &unfinished}) {
-    const RunInfo run = Must(FindRun(store_, outcome->run.id().substr(0, 8)));
+    const RunInfo run = Must(FindRuns(store_, outcome->run.id().substr(0, 8))).at(0);
     EXPECT_EQ(run.state(), outcome->run.state());
     const RunFiles files = Must(ReadRunFiles(store_, run));
     EXPECT_EQ(files.metrics_csv, outcome->files.metrics_csv);
     EXPECT_EQ(files.weights, run.has_result() ? outcome->files.weights : "");
   }
-  EXPECT_THAT(FindRun(store_, "").status(), IsError(Code::kInvalidArgument, finished.run.id()));
-  EXPECT_EQ(FindRun(store_, "../").status().code(), Code::kNotFound);
+  EXPECT_EQ(Must(FindRuns(store_, "")).size(), 2);
+  EXPECT_THAT(Must(FindRuns(store_, "../")), testing::IsEmpty());
 }
 
 TEST_F(RunnerTest, ARemoteCacheSharesResultsUnlessOffline) {

@@ -127,17 +127,20 @@ absl::Status CheckHeldOutIsUnseen(const Experiment& spec, const Dataset& dataset
 
 }  // namespace
 
-absl::Status CheckParent(const Experiment& spec, const Dataset& dataset, const Experiment& parent,
-                         Store& store, const FetchOptions& fetch) {
-  VERBATIM_RETURN_IF_ERROR(CheckNumbersMeanTheSame(spec, dataset, parent, store, fetch));
+absl::Status CheckParent(const Experiment& spec, Store& store, const FetchOptions& fetch) {
+  absl::StatusOr<RunInfo> earlier = FindRunOfResult(store, spec.start_from().result());
+  if (!earlier.ok()) return absl::OkStatus();
+  VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data, OpenDataset(spec, store, fetch));
+  VERBATIM_RETURN_IF_ERROR(
+      CheckNumbersMeanTheSame(spec, *data.dataset, earlier->spec(), store, fetch));
   // A result is part of its child's id, so this chain has no circle.
-  for (Experiment earlier = parent;;) {
-    VERBATIM_RETURN_IF_ERROR(CheckHeldOutIsUnseen(spec, dataset, earlier, store, fetch));
-    if (!earlier.has_start_from()) return absl::OkStatus();
-    const absl::StatusOr<RunInfo> before = FindRunOfResult(store, earlier.start_from().result());
-    if (!before.ok()) return absl::OkStatus();
-    earlier = before->spec();
+  while (earlier.ok()) {
+    VERBATIM_RETURN_IF_ERROR(
+        CheckHeldOutIsUnseen(spec, *data.dataset, earlier->spec(), store, fetch));
+    if (!earlier->spec().has_start_from()) break;
+    earlier = FindRunOfResult(store, earlier->spec().start_from().result());
   }
+  return absl::OkStatus();
 }
 
 }  // namespace verbatim

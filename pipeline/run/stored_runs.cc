@@ -8,9 +8,8 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "base/status.h"
-#include "pipeline/result/manifest.h"
+#include "pipeline/run/manifest.h"
 #include "pipeline/run/run_records.h"
 #include "pipeline/store/ledger.h"
 
@@ -58,8 +57,8 @@ absl::StatusOr<std::vector<RunInfo>> FindRuns(Store& store, std::string_view id_
   std::set<std::pair<std::string_view, std::string_view>> seen;
   std::multimap<std::pair<bool, int64_t>, RunInfo, std::greater<>> ranked;
   for (const std::string_view key : keys) {
-    const std::string_view id = SubjectOf(key);
-    const std::string_view code = SubjectOf(key.substr(kRunKind.size() + 1));
+    const std::string_view id = DigestOfKey(key);
+    const std::string_view code = DigestOfKey(key.substr(kRunKind.size() + 1));
     if (!seen.emplace(id, code).second) continue;
     VERBATIM_ASSIGN_OR_RETURN(std::optional<RunInfo> run,
                               ReadLatest(store, {kRunKind, std::string(id), std::string(code)}));
@@ -76,21 +75,6 @@ absl::StatusOr<std::vector<RunInfo>> FindRuns(Store& store, std::string_view id_
   runs.reserve(ranked.size());
   for (auto& [rank, run] : ranked) runs.push_back(std::move(run));
   return runs;
-}
-
-absl::StatusOr<RunInfo> FindRun(Store& store, std::string_view id_prefix) {
-  VERBATIM_ASSIGN_OR_RETURN(std::vector<RunInfo> runs, FindRuns(store, id_prefix));
-  if (runs.empty()) {
-    return absl::NotFoundError(
-        absl::StrCat(store.directory(), " holds no run whose id starts with ", id_prefix));
-  }
-  std::set<std::string> ids;
-  for (const RunInfo& run : runs) ids.insert(run.id());
-  if (ids.size() > 1) {
-    return BadInput("several ids start with ", id_prefix, "; give more digits:\n  ",
-                    absl::StrJoin(ids, "\n  "));
-  }
-  return std::move(runs.front());
 }
 
 absl::Status RemoveCheckpoints(Store& store, const RunInfo& run) {
@@ -127,7 +111,7 @@ absl::StatusOr<RunInfo> FindRunOfResult(Store& store, std::string_view result) {
   VERBATIM_ASSIGN_OR_RETURN(const auto seen, store.local().Keys(""));
   for (const std::string& key : seen) {
     if (!IsInLedger(key) || !key.ends_with(result)) continue;
-    VERBATIM_ASSIGN_OR_RETURN(const std::vector<RunInfo> runs, FindRuns(store, SubjectOf(key)));
+    VERBATIM_ASSIGN_OR_RETURN(const std::vector<RunInfo> runs, FindRuns(store, DigestOfKey(key)));
     for (const RunInfo& run : runs) {
       if (run.result() == result) return run;
     }

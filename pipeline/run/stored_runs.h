@@ -17,10 +17,6 @@ namespace verbatim {
 // else its latest checkpoint. Finished runs come first, and among equals the most recent.
 absl::StatusOr<std::vector<RunInfo>> FindRuns(Store& store, std::string_view id_prefix);
 
-// The first of FindRuns. NotFound if there is none; InvalidArgument, listing them, if several ids
-// match.
-absl::StatusOr<RunInfo> FindRun(Store& store, std::string_view id_prefix);
-
 struct RunFiles {
   std::string metrics_csv;
   std::string weights;  // model.safetensors

@@ -1,8 +1,24 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools:layers.bzl", "later_packages")
 load("//tools:proto.bzl", "verbatim_proto_library")
 load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
-package(default_visibility = ["//:above_pipeline"])
+package(default_visibility = later_packages())
+
+# Public, since verbatim_experiment() links it in any workspace.
+cc_library(
+    name = "catalogue",
+    srcs = ["catalogue.cc"],
+    hdrs = ["catalogue.h"],
+    visibility = ["//visibility:public"],
+)
+
+cc_library(
+    name = "model_summary",
+    hdrs = ["model_summary.h"],
+    visibility = ["//visibility:public"],
+    deps = ["//base:registry"],
+)
 
 exports_files(["frozen_fields.txt"])
 
@@ -62,21 +78,17 @@ cc_library(
     hdrs = ["override.h"],
     visibility = ["//visibility:private"],
     deps = [
+        ":catalogue",
         ":schema",
         ":textproto",
         "//base:status",
-        "//pipeline/catalogue",
         "//third_party:protobuf",
     ],
 )
 
 cc_library(
     name = "spec",
-    srcs = [
-        "data_overrides.cc",
-        "data_overrides.h",
-        "spec.cc",
-    ],
+    srcs = ["spec.cc"],
     hdrs = ["spec.h"],
     deps = [
         ":check",
@@ -120,9 +132,9 @@ cc_library(
     hdrs = ["test_spec.h"],
     deps = [
         ":spec",
-        "//data:generated_text_proto",
-        "//data:text_proto",
-        "//models:gpt_proto",
+        "//data/text:generated_text_proto",
+        "//data/text:text_proto",
+        "//models/families:gpt_proto",
     ],
 )
 

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdint>
 #include <string_view>
-#include <utility>
 #include <variant>
 #include <vector>
 

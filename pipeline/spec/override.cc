@@ -13,7 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
-#include "pipeline/catalogue/catalogue.h"
+#include "pipeline/spec/catalogue.h"
 #include "pipeline/spec/schema.h"
 #include "pipeline/spec/textproto.h"
 

@@ -1,9 +1,10 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("@verbatim_cpu//:environment.bzl", "PREFIX")
+load("//tools:layers.bzl", "later_packages")
 load("//tools:proto.bzl", "verbatim_proto_library")
 load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
-package(default_visibility = ["//:above_pipeline"])
+package(default_visibility = later_packages())
 
 cc_library(
     name = "record",
@@ -62,22 +63,11 @@ verbatim_proto_library(
 )
 
 cc_library(
-    name = "action_result",
-    srcs = ["action_result.cc"],
-    hdrs = ["action_result.h"],
-    deps = [
-        ":action_result_proto",
-        ":record",
-        "//third_party:abseil",
-    ],
-)
-
-cc_library(
     name = "remote_cache",
     srcs = ["remote_cache.cc"],
     hdrs = ["remote_cache.h"],
     deps = [
-        ":action_result",
+        ":action_result_proto",
         ":cache",
         ":record",
         "//base:sha256",
@@ -98,7 +88,6 @@ cc_library(
         ":remote_cache",
         "//base:status",
         "//base/io:file",
-        "//base/io:mapped_file",
         "//third_party:abseil",
     ],
 )
@@ -165,7 +154,6 @@ cc_test(
     size = "small",
     srcs = ["remote_cache_test.cc"],
     deps = [
-        ":action_result",
         ":cache_conformance",
         ":remote_cache",
         ":store",
@@ -190,8 +178,8 @@ verbatim_fuzz_test(
     name = "action_result_fuzz",
     srcs = ["action_result_fuzz.cc"],
     deps = [
-        ":action_result",
         ":record",
+        ":remote_cache",
         "//base:sha256",
         "//third_party:abseil",
     ],

@@ -1,7 +1,7 @@
 #include "absl/log/absl_check.h"
 #include "base/sha256.h"
-#include "pipeline/store/action_result.h"
 #include "pipeline/store/record.h"
+#include "pipeline/store/remote_cache.h"
 #include "tools/fuzz/fuzz.h"
 
 namespace verbatim {

@@ -48,7 +48,7 @@ absl::Status WithPathIfDamaged(const absl::Status& status, const std::string& pa
 
 std::string_view KindOf(std::string_view key) { return key.substr(0, key.find('.')); }
 
-std::string_view SubjectOf(std::string_view key) {
+std::string_view DigestOfKey(std::string_view key) {
   return KindOf(key.substr(std::min(key.size(), KindOf(key).size() + 1)));
 }
 
@@ -216,16 +216,16 @@ absl::StatusOr<uint64_t> LocalStore::RemoveAbandonedFiles(bool dry_run) const {
   return bytes;
 }
 
-absl::StatusOr<LockSet> LocalStore::Hold(std::string_view subject) const {
+absl::StatusOr<LockSet> LocalStore::Hold(std::string_view digest) const {
   VERBATIM_ASSIGN_OR_RETURN(LockSet locks, OpenLocks());
-  VERBATIM_RETURN_IF_ERROR(locks.Lock(absl::StrCat("hold.", subject), LockMode::kShared));
+  VERBATIM_RETURN_IF_ERROR(locks.Lock(absl::StrCat("hold.", digest), LockMode::kShared));
   return locks;
 }
 
-absl::StatusOr<std::optional<LockSet>> LocalStore::ExcludeHolders(std::string_view subject) const {
+absl::StatusOr<std::optional<LockSet>> LocalStore::ExcludeHolders(std::string_view digest) const {
   VERBATIM_ASSIGN_OR_RETURN(LockSet locks, OpenLocks());
   VERBATIM_ASSIGN_OR_RETURN(const bool locked,
-                            locks.TryLock(absl::StrCat("hold.", subject), LockMode::kExclusive));
+                            locks.TryLock(absl::StrCat("hold.", digest), LockMode::kExclusive));
   if (!locked) return std::nullopt;
   return locks;
 }

@@ -22,9 +22,9 @@
 
 namespace verbatim {
 
-// A key is KIND.SUBJECT or KIND.SUBJECT.MORE. The subject is a digest; a run's is its id.
+// A key is KIND.DIGEST or KIND.DIGEST.MORE. A run's digest is its id.
 std::string_view KindOf(std::string_view key);
-std::string_view SubjectOf(std::string_view key);
+std::string_view DigestOfKey(std::string_view key);
 
 // The blobs of this kind of record are kept uncompressed, so that they can be mapped.
 inline constexpr std::string_view kDataKind = "data";
@@ -57,10 +57,10 @@ class LocalStore : public Cache {
   // Removes what writers that died have left, and returns its size.
   absl::StatusOr<uint64_t> RemoveAbandonedFiles(bool dry_run) const;
 
-  // While the result lives, garbage collection spares the records of `subject`.
-  absl::StatusOr<LockSet> Hold(std::string_view subject) const;
-  // While the result lives, Hold waits. Empty if somebody holds `subject`.
-  absl::StatusOr<std::optional<LockSet>> ExcludeHolders(std::string_view subject) const;
+  // While the result lives, garbage collection spares the records of `digest`.
+  absl::StatusOr<LockSet> Hold(std::string_view digest) const;
+  // While the result lives, Hold waits. Empty if somebody holds `digest`.
+  absl::StatusOr<std::optional<LockSet>> ExcludeHolders(std::string_view digest) const;
 
   // The sole right to compute `key`. If another has it, calls `waiting` once and waits until that
   // one is done or dead, or until `stop` is set (Cancelled). Either may be null.

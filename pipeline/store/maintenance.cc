@@ -107,7 +107,7 @@ absl::StatusOr<CheckReport> CheckStore(LocalStore& store, bool repair) {
   for (const Entry& entry : inventory.entries) {
     report.bytes += entry.file.size;
     const bool in_ledger = IsInLedger(entry.key);
-    if (in_ledger) ++results_of_id[std::string(SubjectOf(entry.key))];
+    if (in_ledger) ++results_of_id[std::string(DigestOfKey(entry.key))];
     absl::Status status = CheckEntry(store, entry, verdicts);
     if (status.ok()) continue;
     if (!absl::IsDataLoss(status) && !absl::IsNotFound(status)) return status;
@@ -150,13 +150,12 @@ absl::StatusOr<GcReport> CollectGarbage(LocalStore& store, const GcOptions& opti
 
   for (const auto& [used, entry] : queue) {
     if (used != kBroken && report.bytes_after <= options.max_bytes) break;
-    const std::string subject(SubjectOf(entry->key));
-    if (used != kBroken && entry->key.ends_with(".result") &&
-        options.pinned_ids.contains(subject)) {
+    const std::string digest(DigestOfKey(entry->key));
+    if (used != kBroken && entry->key.ends_with(".result") && options.pinned_ids.contains(digest)) {
       ++report.spared_pinned;
       continue;
     }
-    VERBATIM_ASSIGN_OR_RETURN(const std::optional<LockSet> lock, store.ExcludeHolders(subject));
+    VERBATIM_ASSIGN_OR_RETURN(const std::optional<LockSet> lock, store.ExcludeHolders(digest));
     if (!lock.has_value()) {
       ++report.spared_in_use;
       continue;

@@ -1,5 +1,6 @@
 #include "pipeline/store/remote_cache.h"
 
+#include <cstdint>
 #include <cstdlib>
 #include <span>
 #include <string_view>
@@ -10,7 +11,7 @@
 #include "base/io/http.h"
 #include "base/sha256.h"
 #include "base/status.h"
-#include "pipeline/store/action_result.h"
+#include "pipeline/store/action_result.pb.h"
 #include "pipeline/store/record.h"
 
 namespace verbatim {
@@ -109,6 +110,38 @@ class RemoteCache : public Cache {
 };
 
 }  // namespace
+
+std::string EncodeActionResult(std::string_view key, const Record& record) {
+  const std::string checksum = RecordChecksum(key, record);
+  remote::ActionResult result;
+  for (const auto& [name, blob] : record) {
+    remote::OutputFile& file = *result.add_output_files();
+    file.set_path(absl::StrCat(checksum, "/", name));
+    file.mutable_digest()->set_hash(blob.sha256);
+    file.mutable_digest()->set_size_bytes(static_cast<int64_t>(blob.size));
+  }
+  return result.SerializeAsString();
+}
+
+absl::StatusOr<Record> DecodeActionResult(std::string_view key, std::string_view message) {
+  remote::ActionResult result;
+  if (message.size() > kMaxRecordBytes || !result.ParseFromString(message) ||
+      result.exit_code() != 0 || result.output_files().empty()) {
+    return absl::DataLossError("not an ActionResult with outputs");
+  }
+  Record record;
+  for (const remote::OutputFile& file : result.output_files()) {
+    record[file.path().substr(file.path().find('/') + 1)] = {
+        file.digest().hash(), static_cast<uint64_t>(file.digest().size_bytes())};
+  }
+  bool sound = CheckRecord(key, record).ok();
+  const std::string directory = RecordChecksum(key, record) + "/";
+  for (const remote::OutputFile& file : result.output_files()) {
+    sound = sound && file.path().starts_with(directory);
+  }
+  if (!sound) return absl::DataLossError("the record is damaged or belongs to another key");
+  return record;
+}
 
 absl::StatusOr<std::unique_ptr<Cache>> OpenRemoteCache(RemoteOptions options) {
   // These messages do not quote the URL, which may hold a secret.

@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "pipeline/store/cache.h"
+#include "pipeline/store/record.h"
 
 namespace verbatim {
 
@@ -31,6 +33,14 @@ struct RemoteOptions {
 
 // InvalidArgument for a bad URL. It does not contact the server.
 absl::StatusOr<std::unique_ptr<Cache>> OpenRemoteCache(RemoteOptions options);
+
+// A record as the ActionResult message of Bazel's remote cache. Each output is a file whose
+// directory is the record's checksum, which ties the message to its key and makes it self-checking.
+// `record` has at least one output.
+std::string EncodeActionResult(std::string_view key, const Record& record);
+
+// Ignores fields that a server has added. DataLoss unless the rest is a valid record for `key`.
+absl::StatusOr<Record> DecodeActionResult(std::string_view key, std::string_view message);
 
 }  // namespace verbatim
 

@@ -1,7 +1,6 @@
 #include "pipeline/store/remote_cache.h"
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,7 +9,6 @@
 #include "base/io/test_server.h"
 #include "base/io/test_support.h"
 #include "base/sha256.h"
-#include "pipeline/store/action_result.h"
 #include "pipeline/store/cache_conformance.h"
 #include "pipeline/store/store.h"
 

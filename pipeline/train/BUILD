@@ -1,6 +1,13 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools:layers.bzl", "later_packages")
+load("//tools:proto.bzl", "verbatim_proto_library")
 
-package(default_visibility = ["//:above_pipeline"])
+package(default_visibility = later_packages())
+
+verbatim_proto_library(
+    name = "curve_proto",
+    src = "curve.proto",
+)
 
 cc_library(
     name = "plan",
@@ -30,8 +37,8 @@ cc_library(
 )
 
 cc_library(
-    name = "team",
-    hdrs = ["team.h"],
+    name = "communicator",
+    hdrs = ["communicator.h"],
 )
 
 cc_library(
@@ -43,9 +50,9 @@ cc_library(
     name = "stop_rule",
     hdrs = ["stop_rule.h"],
     deps = [
+        ":best_validation",
+        ":curve_proto",
         "//pipeline/spec:experiment_proto",
-        "//pipeline/trace:curve_proto",
-        "//pipeline/trace:validated",
     ],
 )
 
@@ -66,40 +73,17 @@ cc_library(
 )
 
 cc_library(
-    name = "state",
-    srcs = ["state.cc"],
-    hdrs = ["state.h"],
+    name = "model_state",
+    srcs = ["model_state.cc"],
+    hdrs = ["model_state.h"],
     deps = [
         "//base:array",
         "//base:sha256",
         "//base:status",
         "//models:gradient",
+        "//models:learner",
         "//numerics:kernels",
         "//numerics:parallel",
-    ],
-)
-
-cc_library(
-    name = "model_state",
-    srcs = ["model_state.cc"],
-    hdrs = ["model_state.h"],
-    deps = [
-        ":state",
-        "//base:status",
-        "//models:learner",
-    ],
-)
-
-cc_library(
-    name = "trained_model",
-    srcs = ["trained_model.cc"],
-    hdrs = ["trained_model.h"],
-    implementation_deps = [":arithmetic"],
-    deps = [
-        ":model_state",
-        "//base:status",
-        "//models:learner",
-        "//pipeline/spec:experiment_proto",
     ],
 )
 
@@ -108,9 +92,9 @@ cc_library(
     srcs = ["shard_sum.cc"],
     hdrs = ["shard_sum.h"],
     deps = [
+        ":communicator",
         ":phase",
         ":shares",
-        ":team",
         ":wire",
         "//base:status",
         "//models:gradient",
@@ -133,10 +117,12 @@ cc_library(
     srcs = ["example_balancer.cc"],
     hdrs = ["example_balancer.h"],
     deps = [
-        ":state",
+        ":model_state",
+        "//base:array",
         "//base:status",
         "//numerics:reduce",
-        "//numerics/isa:routines",
+        "//numerics:routines",
+        "//numerics:routines_api",
         "//pipeline/spec:experiment_proto",
     ],
 )
@@ -146,8 +132,8 @@ cc_library(
     srcs = ["best_validation.cc"],
     hdrs = ["best_validation.h"],
     deps = [
+        ":curve_proto",
         "//pipeline/spec:experiment_proto",
-        "//pipeline/trace:curve_proto",
     ],
 )
 
@@ -157,11 +143,12 @@ cc_library(
     hdrs = ["validation.h"],
     deps = [
         ":best_validation",
+        ":communicator",
         ":plan",
         ":shares",
-        ":team",
         ":wire",
         "//base:status",
+        "//data:dataset",
         "//models:learner",
     ],
 )
@@ -180,8 +167,8 @@ cc_library(
     srcs = ["metrics_csv.cc"],
     hdrs = ["metrics_csv.h"],
     deps = [
+        ":curve_proto",
         ":plan",
-        "//pipeline/trace:curve_proto",
     ],
 )
 
@@ -190,14 +177,14 @@ cc_library(
     name = "trainer_api",
     hdrs = ["trainer.h"],
     deps = [
+        ":communicator",
+        ":curve_proto",
         ":phase",
         ":plan",
         ":stop_rule",
-        ":team",
         "//base:array",
         "//data:dataset",
         "//pipeline/spec:experiment_proto",
-        "//pipeline/trace:curve_proto",
     ],
 )
 
@@ -208,34 +195,26 @@ cc_library(
     implementation_deps = [":arithmetic"],
     deps = [
         ":best_validation",
+        ":communicator",
+        ":curve_proto",
         ":example_balancer",
         ":example_shuffle",
         ":metrics_csv",
         ":model_state",
         ":name_pattern",
+        ":phase",
+        ":plan",
         ":shard_sum",
-        ":state",
+        ":stop_rule",
         ":trainer_api",
         ":update_rule",
         ":validation",
+        "//base:array",
         "//base:status",
+        "//data:dataset",
         "//models:learner",
         "//numerics:buffer",
         "//numerics:parallel",
-    ],
-)
-
-cc_library(
-    name = "sample",
-    srcs = ["sample.cc"],
-    hdrs = ["sample.h"],
-    deps = [
-        ":trained_model",
-        "//base:png",
-        "//base:status",
-        "//models:learner",
-        "//numerics:elementary",
-        "//numerics:random",
         "//pipeline/spec:experiment_proto",
     ],
 )
@@ -250,13 +229,12 @@ cc_test(
     deps = [
         ":example_balancer",
         ":example_shuffle",
-        ":sample",
+        ":model_state",
         ":shard_sum",
-        ":state",
         ":trainer",
         "//base:registry",
-        "//data:generated_text",
-        "//models:gpt",
+        "//data/text:generated_text",
+        "//models/families:gpt",
         "//numerics:random",
         "//pipeline/spec",
         "//third_party:gtest",

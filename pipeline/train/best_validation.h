@@ -1,13 +1,23 @@
-// Which validation's weights a result has.
+// Reading a curve's validations, and which one's weights a result has.
 #ifndef VERBATIM_PIPELINE_TRAIN_BEST_VALIDATION_H_
 #define VERBATIM_PIPELINE_TRAIN_BEST_VALIDATION_H_
 
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "pipeline/spec/experiment.pb.h"
-#include "pipeline/trace/curve.pb.h"
+#include "pipeline/train/curve.pb.h"
 
 namespace verbatim {
+
+// Absent if the step's validation has no such metric, or the step has none.
+inline std::optional<double> Validated(const StepRecord& step, std::string_view metric) {
+  for (const Metric& measured : step.validation()) {
+    if (measured.name() == metric) return measured.value();
+  }
+  return std::nullopt;
+}
 
 inline const std::string& MetricOf(const Validation::KeepBest& rule) {
   return rule.has_lowest() ? rule.lowest() : rule.highest();

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "base/status.h"
-#include "numerics/isa/routines.h"
 #include "numerics/reduce.h"
-#include "pipeline/train/state.h"
+#include "numerics/routines.h"
+#include "pipeline/train/model_state.h"
 
 namespace verbatim {
 namespace {

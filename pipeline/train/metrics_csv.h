@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "pipeline/trace/curve.pb.h"
+#include "pipeline/train/curve.pb.h"
 #include "pipeline/train/plan.h"
 
 namespace verbatim {

@@ -1,11 +1,18 @@
 #include "pipeline/train/model_state.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/str_join.h"
+#include "base/sha256.h"
 #include "base/status.h"
-#include "pipeline/train/state.h"
+#include "numerics/kernels.h"
+#include "numerics/parallel.h"
 
 namespace verbatim {
 namespace {
@@ -20,8 +27,57 @@ std::string ValuesName(std::string_view prefix, const Parameter& table) {
 
 }  // namespace
 
-ModelState::ModelState(const Learner& learner)
-    : dense_(learner.parameters().begin(), learner.parameters().end()) {
+void AddViews(std::span<const Parameter> variables, std::string_view prefix, Arrays& arrays) {
+  for (const Parameter& variable : variables) {
+    Array array = Array::View<float>(variable.values, variable.shape);
+    if (!variable.kernels->on_host()) {
+      const auto copy = std::make_shared_for_overwrite<char[]>(array.bytes.size());
+      variable.kernels->Download(variable.values.data(), copy.get(), array.bytes.size());
+      array.bytes = {copy.get(), array.bytes.size()};
+      array.owner = copy;
+    }
+    arrays.emplace(absl::StrCat(prefix, variable.name), std::move(array));
+  }
+}
+
+absl::Status CheckArray(const Arrays& arrays, std::string_view name, DType dtype,
+                        const std::vector<int64_t>& shape) {
+  const auto found = arrays.find(name);
+  if (found != arrays.end() && found->second.dtype == dtype && found->second.shape == shape) {
+    return absl::OkStatus();
+  }
+  return BadInput("the spec needs ", dtype == DType::kFloat32 ? "a float32" : "an integer",
+                  " tensor ", name, " of shape [", absl::StrJoin(shape, ", "),
+                  "], and there is none");
+}
+
+absl::Status CheckArrays(const Arrays& arrays, std::string_view prefix,
+                         std::span<const Parameter> variables) {
+  for (const Parameter& variable : variables) {
+    VERBATIM_RETURN_IF_ERROR(
+        CheckArray(arrays, absl::StrCat(prefix, variable.name), DType::kFloat32, variable.shape));
+  }
+  return absl::OkStatus();
+}
+
+void Assign(const Arrays& arrays, std::string_view prefix, std::span<const Parameter> variables) {
+  for (const Parameter& variable : variables) {
+    variable.kernels->Upload(arrays.at(absl::StrCat(prefix, variable.name)).bytes.data(),
+                             variable.values.data(), variable.values.size_bytes());
+  }
+}
+
+std::string DigestOfArrays(const Arrays& arrays) {
+  std::vector<std::string> lines(arrays.size());
+  numerics::ParallelFor(std::ssize(lines), [&](int64_t i) {
+    const auto& [name, array] = *std::next(arrays.begin(), i);
+    lines[i] = absl::StrCat(Sha256(array.bytes), "  ", name, "\n");
+  });
+  return Sha256(absl::StrJoin(lines, ""));
+}
+
+ModelState::ModelState(Learner& learner)
+    : learner_(learner), dense_(learner.parameters().begin(), learner.parameters().end()) {
   dense_.insert(dense_.end(), learner.buffers().begin(), learner.buffers().end());
   for (const Parameter& table : learner.tables()) tables_.push_back({table, {}});
 }
@@ -34,6 +90,8 @@ void ModelState::NoteUpdate(const Gradient& gradient) {
 
 void ModelState::Export(std::string_view prefix, Arrays& arrays) const {
   AddViews(dense_, prefix, arrays);
+  for (const auto& [name, array] : learner_.integer_buffers())
+    arrays.emplace(absl::StrCat(prefix, name), array);
   for (const auto& [table, changed] : tables_) {
     const int64_t count = std::ssize(changed);
     const int64_t width = table.shape[1];
@@ -60,11 +118,16 @@ absl::Status ModelState::Check(const Arrays& arrays, std::string_view prefix) co
     VERBATIM_RETURN_IF_ERROR(CheckArray(arrays, ValuesName(prefix, table), DType::kFloat32,
                                         {rows->shape[0], table.shape[1]}));
   }
+  for (const auto& [name, array] : learner_.integer_buffers())
+    VERBATIM_RETURN_IF_ERROR(
+        CheckArray(arrays, absl::StrCat(prefix, name), array.dtype, array.shape));
   return CheckArrays(arrays, prefix, dense_);
 }
 
 void ModelState::Import(const Arrays& arrays, std::string_view prefix) {
   Assign(arrays, prefix, dense_);
+  for (const auto& [name, array] : learner_.integer_buffers())
+    learner_.SetIntegerBuffer(name, arrays.at(absl::StrCat(prefix, name)).bytes);
   for (auto& [table, changed] : tables_) {
     const int64_t width = table.shape[1];
     const float* values = arrays.at(ValuesName(prefix, table)).values<float>().data();

@@ -31,7 +31,10 @@ std::string Encode(const Gradient& gradient) {
   std::string bytes;
   bytes.reserve(size + (gradient.buffer_changes.size() * sizeof(float)) + 128);
   PutList<double>({&gradient.loss_sum, 1}, bytes);
-  PutList<int64_t>(std::array<int64_t, 2>{gradient.terms, std::ssize(gradient.by_table)}, bytes);
+  PutList<int64_t>(std::array<int64_t, 3>{gradient.terms, std::ssize(gradient.by_table),
+                                          std::ssize(gradient.integer_buffers)},
+                   bytes);
+  for (const std::string& buffer : gradient.integer_buffers) PutList<char>(buffer, bytes);
   const auto put = [&](std::span<const float> part) {
     gradient.kernels->Download(part.data(), PutRoom<float>(part.size(), bytes), part.size_bytes());
   };
@@ -71,6 +74,10 @@ Gradient Decode(std::string message, numerics::Kernels& kernels) {
   gradient.loss_sum = lists.Next<double>()[0];
   const std::span<int64_t> counts = lists.Next<int64_t>();
   gradient.terms = counts[0];
+  for (int64_t i = 0; i < counts[2]; ++i) {
+    const std::span<char> buffer = lists.Next<char>();
+    gradient.integer_buffers.emplace_back(buffer.begin(), buffer.end());
+  }
   gradient.buffer_changes = next_array();
   gradient.by_table.resize(counts[1]);
   for (TableRows& table : gradient.by_table) {
@@ -92,12 +99,13 @@ absl::StatusOr<Gradient> SumHere(Range range, Differentiate differentiate) {
 // The sum of a range lives on the rank of its first shard.
 class SharedTree {
  public:
-  SharedTree(int64_t shards, Team& team, const Shares& shares)
-      : shards_(shards), team_(team), shares_(shares) {}
+  SharedTree(int64_t shards, Communicator& communicator, const Shares& shares)
+      : shards_(shards), communicator_(communicator), shares_(shares) {}
 
   // All of a rank's arithmetic comes before its first message, so that no rank waits to compute.
   absl::Status SumOwnSubtrees(Range range, Differentiate differentiate) {
-    if (RankOf(range.first) > team_.rank() || RankOf(range.end - 1) < team_.rank()) {
+    if (RankOf(range.first) > communicator_.rank() ||
+        RankOf(range.end - 1) < communicator_.rank()) {
       return absl::OkStatus();
     }
     if (IsOnOneRank(range)) {
@@ -111,9 +119,9 @@ class SharedTree {
 
   Gradient Finish() {
     Join({0, shards_});
-    std::string bytes = team_.rank() == 0 ? Encode(sums_[0]) : "";
-    team_.Broadcast(bytes);
-    return team_.rank() == 0 ? std::move(sums_[0]) : Decode(std::move(bytes), *kernels_);
+    std::string bytes = communicator_.rank() == 0 ? Encode(sums_[0]) : "";
+    communicator_.Broadcast(bytes);
+    return communicator_.rank() == 0 ? std::move(sums_[0]) : Decode(std::move(bytes), *kernels_);
   }
 
  private:
@@ -127,16 +135,16 @@ class SharedTree {
     Join(range.Right());
     const int left = RankOf(range.first);
     const int right = RankOf(range.middle());
-    if (right == team_.rank()) {
+    if (right == communicator_.rank()) {
       const Gradient sum = std::move(sums_.extract(range.middle()).mapped());
-      left == right ? AddTo(sums_[range.first], sum) : team_.Send(left, Encode(sum));
-    } else if (left == team_.rank()) {
-      AddTo(sums_[range.first], Decode(team_.Receive(right), *kernels_));
+      left == right ? AddTo(sums_[range.first], sum) : communicator_.Send(left, Encode(sum));
+    } else if (left == communicator_.rank()) {
+      AddTo(sums_[range.first], Decode(communicator_.Receive(right), *kernels_));
     }
   }
 
   int64_t shards_;
-  Team& team_;
+  Communicator& communicator_;
   const Shares& shares_;
   numerics::Kernels* kernels_ = nullptr;  // Of this rank's gradients.
   std::map<int64_t, Gradient> sums_;      // By the first shard of their range.
@@ -144,10 +152,11 @@ class SharedTree {
 
 }  // namespace
 
-absl::StatusOr<Gradient> SumShards(int64_t shards, Team* team, const Shares& shares,
+absl::StatusOr<Gradient> SumShards(int64_t shards, Communicator* communicator, const Shares& shares,
                                    PhaseObserver* phases, Differentiate differentiate) {
-  if (team == nullptr || team->size() == 1) return SumHere({0, shards}, differentiate);
-  SharedTree tree(shards, *team, shares);
+  if (communicator == nullptr || communicator->size() == 1)
+    return SumHere({0, shards}, differentiate);
+  SharedTree tree(shards, *communicator, shares);
   VERBATIM_RETURN_IF_ERROR(tree.SumOwnSubtrees({0, shards}, differentiate));
   const PhaseScope phase(phases, Phase::kCommunication);
   return tree.Finish();

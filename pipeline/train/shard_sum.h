@@ -8,17 +8,17 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "models/gradient.h"
+#include "pipeline/train/communicator.h"
 #include "pipeline/train/phase.h"
 #include "pipeline/train/shares.h"
-#include "pipeline/train/team.h"
 
 namespace verbatim {
 
-// Gives every rank the sum of all shards' gradients, the same bits for any team or none.
+// Gives every rank the sum of all shards' gradients, the same bits for any communicator or none.
 // `differentiate` is called for this rank's shards, in order; each rank must have one. A rank sends
 // and receives O(log shards) gradients.
 absl::StatusOr<Gradient> SumShards(
-    int64_t shards, Team* team, const Shares& shares, PhaseObserver* phases,
+    int64_t shards, Communicator* communicator, const Shares& shares, PhaseObserver* phases,
     absl::FunctionRef<absl::StatusOr<Gradient>(int64_t shard)> differentiate);
 
 }  // namespace verbatim

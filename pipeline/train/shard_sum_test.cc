@@ -24,10 +24,11 @@ struct Mail {
   std::map<std::pair<int, int>, std::deque<std::string>> queues;
 };
 
-// Ranks as threads. A send waits until it is received, which is the least that a team may offer.
-class ThreadTeam : public Team {
+// Ranks as threads. A send waits until it is received, which is the least that a communicator may
+// offer.
+class ThreadCommunicator : public Communicator {
  public:
-  ThreadTeam(int rank, int size, Mail& mail) : rank_(rank), size_(size), mail_(mail) {}
+  ThreadCommunicator(int rank, int size, Mail& mail) : rank_(rank), size_(size), mail_(mail) {}
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
@@ -81,13 +82,14 @@ Gradient ShardGradient(int64_t shard) {
           {std::span(*values).first(101)},
           {{{shard % 3, 3 + shard}, some}},
           std::span(*values).last(6),
+          {std::string(shard + 1, 'x'), ""},
           values};
 }
 
 auto Contents(const Gradient& g) {
   return std::tuple(g.loss_sum, g.terms,
                     std::vector(g.by_parameter[0].begin(), g.by_parameter[0].end()),
-                    g.by_table[0].rows, g.by_table[0].values,
+                    g.by_table[0].rows, g.by_table[0].values, g.integer_buffers,
                     std::vector(g.buffer_changes.begin(), g.buffer_changes.end()));
 }
 
@@ -107,15 +109,15 @@ void ExpectTheBitsOfOneInFewMessages(int shards, int ranks, const Shares& shares
   threads.reserve(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
     threads.emplace_back([&, rank] {
-      ThreadTeam team(rank, ranks, mail);
+      ThreadCommunicator communicator(rank, ranks, mail);
       int64_t next = shares.FirstItemOf(rank, shards);
-      const auto sum = SumShards(shards, &team, shares, nullptr, [&](int64_t shard) {
+      const auto sum = SumShards(shards, &communicator, shares, nullptr, [&](int64_t shard) {
         EXPECT_EQ(shard, next++);
         return ShardGradient(shard);
       });
       EXPECT_EQ(next, shares.FirstItemOf(rank + 1, shards));
       EXPECT_EQ(Contents(sum.value()), alone) << ranks << " ranks, " << shards << " shards";
-      EXPECT_LE(team.messages, 2 * std::bit_width<unsigned>(shards));
+      EXPECT_LE(communicator.messages, 2 * std::bit_width<unsigned>(shards));
     });
   }
 }

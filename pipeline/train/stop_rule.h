@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "pipeline/spec/experiment.pb.h"
-#include "pipeline/trace/curve.pb.h"
-#include "pipeline/trace/validated.h"
+#include "pipeline/train/best_validation.h"
+#include "pipeline/train/curve.pb.h"
 
 namespace verbatim {
 

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <optional>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -22,7 +20,6 @@
 #include "pipeline/train/model_state.h"
 #include "pipeline/train/name_pattern.h"
 #include "pipeline/train/shard_sum.h"
-#include "pipeline/train/state.h"
 #include "pipeline/train/update_rule.h"
 #include "pipeline/train/validation.h"
 
@@ -92,15 +89,17 @@ absl::StatusOr<std::optional<ExampleBalancer>> CreateBalancer(const Plan& plan,
 
 class Loop final : public Trainer {
  public:
-  Loop(Plan plan, const Dataset& dataset, const TrainerOptions& options, Learner learner,
-       UpdateRule rule, std::optional<ExampleBalancer> balancer)
+  Loop(Plan plan, const Dataset& dataset, const TrainerOptions& options,
+       std::unique_ptr<Learner> learner, UpdateRule rule, std::optional<ExampleBalancer> balancer)
       : plan_(std::move(plan)),
         dataset_(dataset),
-        team_(options.team != nullptr && options.team->size() > 1 ? options.team : nullptr),
-        shares_(team_ == nullptr ? 1 : team_->size(), options.shares),
+        communicator_(options.communicator != nullptr && options.communicator->size() > 1
+                          ? options.communicator
+                          : nullptr),
+        shares_(communicator_ == nullptr ? 1 : communicator_->size(), options.shares),
         phases_(options.phases),
         learner_(std::move(learner)),
-        model_(learner_),
+        model_(*learner_),
         rule_(std::move(rule)),
         shuffle_(plan_),
         balancer_(std::move(balancer)) {}
@@ -125,8 +124,8 @@ class Loop final : public Trainer {
 
   const Plan& plan() const override { return plan_; }
   const Curve& curve() const override { return curve_; }
-  int64_t parameter_count() const override { return learner_.parameter_count(); }
-  const std::string& device() const override { return learner_.device(); }
+  int64_t parameter_count() const override { return learner_->parameter_count(); }
+  const std::string& device() const override { return learner_->device(); }
 
   absl::Status Step(const std::function<void()>& updated) override {
     return CatchingGpuErrors([&] { return TakeStep(updated); });
@@ -180,7 +179,7 @@ class Loop final : public Trainer {
     StepRecord record;
     const int64_t step = steps_done() + 1;
     record.set_number(step);
-    learner_.SetStep(step);
+    learner_->SetStep(step);
     VERBATIM_RETURN_IF_ERROR(Update(record));
     if (updated) updated();
     const bool validates = plan_.ValidatesAfter(step);
@@ -215,19 +214,19 @@ class Loop final : public Trainer {
   absl::StatusOr<Gradient> Differentiate(int64_t step, int64_t shard) {
     const Arrays batch = ShardBatch(step, shard);
     const PhaseScope phase(phases_, Phase::kForwardBackward);
-    return learner_.Differentiate(batch,
-                                  {.seed = plan_.spec().seed(),
-                                   .purpose = numerics::Purpose::kTraining,
-                                   .step = static_cast<uint64_t>(step),
-                                   .item = static_cast<uint64_t>(shard)},
-                                  balancer_ ? &by_example_ : nullptr);
+    return learner_->Differentiate(batch,
+                                   {.seed = plan_.spec().seed(),
+                                    .purpose = numerics::Purpose::kTraining,
+                                    .step = static_cast<uint64_t>(step),
+                                    .item = static_cast<uint64_t>(shard)},
+                                   balancer_ ? &by_example_ : nullptr);
   }
 
   // Every rank balances all shards, so that each holds the whole state.
   void Balance(int64_t step) {
-    if (team_ != nullptr) {
+    if (communicator_ != nullptr) {
       const PhaseScope phase(phases_, Phase::kCommunication);
-      const std::vector<std::string> parts = team_->AllGather(
+      const std::vector<std::string> parts = communicator_->AllGather(
           {reinterpret_cast<const char*>(by_example_.data()), by_example_.size() * sizeof(float)});
       by_example_.resize(plan_.shards() * plan_.shard_size() * parameter_count());
       char* next = reinterpret_cast<char*>(by_example_.data());
@@ -241,7 +240,7 @@ class Loop final : public Trainer {
   absl::Status Update(StepRecord& record) {
     const int64_t step = record.number();
     VERBATIM_ASSIGN_OR_RETURN(const Gradient gradient,
-                              SumShards(plan_.shards(), team_, shares_, phases_,
+                              SumShards(plan_.shards(), communicator_, shares_, phases_,
                                         [&](int64_t shard) { return Differentiate(step, shard); }));
     if (balancer_) Balance(step);
     const PhaseScope phase(phases_, Phase::kOptimizer);
@@ -251,7 +250,7 @@ class Loop final : public Trainer {
     VERBATIM_RETURN_IF_ERROR(CheckFinite(step, "training loss", record.loss()));
     VERBATIM_RETURN_IF_ERROR(CheckFinite(step, "gradient's norm", record.grad_norm()));
     rule_.Apply(gradient, norm, step, plan_.LearningRate(step));
-    learner_.MoveBuffers(gradient, plan_.shards());
+    learner_->MoveBuffers(gradient, plan_.shards());
     model_.NoteUpdate(gradient);
     return absl::OkStatus();
   }
@@ -269,7 +268,7 @@ class Loop final : public Trainer {
 
   absl::Status ScoreAsAfter(int64_t step, StepRecord& record) {
     VERBATIM_ASSIGN_OR_RETURN(const Metrics metrics,
-                              Validate(plan_, step, dataset_, learner_, team_, shares_));
+                              Validate(plan_, step, dataset_, *learner_, communicator_, shares_));
     for (const auto& [name, value] : metrics) {
       VERBATIM_RETURN_IF_ERROR(CheckFinite(record.number(), "validation " + name, value));
       Metric& metric = *record.add_validation();
@@ -281,10 +280,10 @@ class Loop final : public Trainer {
 
   Plan plan_;
   const Dataset& dataset_;
-  Team* team_;
+  Communicator* communicator_;
   Shares shares_;
   PhaseObserver* phases_;
-  Learner learner_;
+  std::unique_ptr<Learner> learner_;
   ModelState model_;
   UpdateRule rule_;
   ExampleShuffle shuffle_;
@@ -301,23 +300,23 @@ absl::StatusOr<std::unique_ptr<Trainer>> Trainer::Create(const Experiment& spec,
                                                          const Dataset& dataset,
                                                          const TrainerOptions& options) {
   VERBATIM_ASSIGN_OR_RETURN(Plan plan, Plan::Create(spec, dataset));
-  ABSL_CHECK(options.team == nullptr || options.team->size() <= plan.shards());
+  ABSL_CHECK(options.communicator == nullptr || options.communicator->size() <= plan.shards());
   if (spec.has_start_from() && options.start_weights == nullptr) {
     return BadInput("start_from needs the weights of result ", spec.start_from().result());
   }
   // The weights, the optimiser's slots, and a gradient for each level of the tree over shards.
   const int copies = (spec.validation().has_keep_best() ? 2 : 1) +
                      UpdateRule::Slots(spec.optimizer()) + std::bit_width<uint64_t>(plan.shards());
-  VERBATIM_ASSIGN_OR_RETURN(Learner learner,
+  VERBATIM_ASSIGN_OR_RETURN(auto learner,
                             Learner::Create(spec.model(), dataset.shape(), spec.seed(), copies,
                                             ArithmeticOf(spec, options.device)));
-  VERBATIM_RETURN_IF_ERROR(CheckMetricNames(spec, learner));
+  VERBATIM_RETURN_IF_ERROR(CheckMetricNames(spec, *learner));
   absl::StatusOr<UpdateRule> rule;
   VERBATIM_RETURN_IF_ERROR(CatchingGpuErrors([&] {
-    rule = UpdateRule::Create(spec.optimizer(), learner.parameters(), learner.tables());
+    rule = UpdateRule::Create(spec.optimizer(), learner->parameters(), learner->tables());
     return rule.status();
   }));
-  VERBATIM_ASSIGN_OR_RETURN(auto balancer, CreateBalancer(plan, learner));
+  VERBATIM_ASSIGN_OR_RETURN(auto balancer, CreateBalancer(plan, *learner));
   auto loop = std::make_unique<Loop>(std::move(plan), dataset, options, std::move(learner),
                                      *std::move(rule), std::move(balancer));
   if (spec.has_start_from()) VERBATIM_RETURN_IF_ERROR(loop->StartFrom(*options.start_weights));

@@ -13,20 +13,20 @@
 #include "base/array.h"
 #include "data/dataset.h"
 #include "pipeline/spec/experiment.pb.h"
-#include "pipeline/trace/curve.pb.h"
+#include "pipeline/train/communicator.h"
+#include "pipeline/train/curve.pb.h"
 #include "pipeline/train/phase.h"
 #include "pipeline/train/plan.h"
 #include "pipeline/train/stop_rule.h"
-#include "pipeline/train/team.h"
 
 namespace verbatim {
 
-// Each may be null. The team and the observer cannot change what is computed, and must outlive the
-// trainer.
+// Each may be null. The communicator and the observer cannot change what is computed, and must
+// outlive the trainer.
 struct TrainerOptions {
   // At most as many ranks as the spec has shards. All call Step() together, and all hold the same
   // state and curve after it.
-  Team* team = nullptr;
+  Communicator* communicator = nullptr;
   PhaseObserver* phases = nullptr;
   // The weights of the result that the spec's `start_from` names.
   const Arrays* start_weights = nullptr;

@@ -17,8 +17,7 @@
 #include "gtest/gtest.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/train/example_shuffle.h"
-#include "pipeline/train/sample.h"
-#include "pipeline/train/state.h"
+#include "pipeline/train/model_state.h"
 
 namespace verbatim {
 namespace {
@@ -363,22 +362,6 @@ TEST(Trainer, AnotherModelsStateIsRefusedAndChangesNothing) {
   ASSERT_EQ(further.trainer().Step({}), absl::OkStatus());
   EXPECT_FALSE(run.trainer().Restore(further.trainer().State(), {}).ok());
   EXPECT_EQ(run.trainer().StateDigest(), before);
-}
-
-TEST(Sample, DependsOnItsSeedUnlessItIsGreedy) {
-  const Prepared run;
-  const auto sample = [&](uint64_t seed, double temperature) {
-    std::string text;
-    EXPECT_EQ(SampleText(run.spec, *run.dataset, run.trainer().Weights(), 0,
-                         {"A prompt longer than the context", 20, temperature, seed},
-                         [&](std::string_view piece) { text += piece; }),
-              absl::OkStatus());
-    return text;
-  };
-  EXPECT_EQ(sample(1, 1).size(), 20);
-  EXPECT_EQ(sample(1, 1), sample(1, 1));
-  EXPECT_NE(sample(1, 1), sample(2, 1));
-  EXPECT_EQ(sample(1, 0), sample(2, 0));
 }
 
 }  // namespace

@@ -22,14 +22,14 @@ std::vector<std::pair<Split, std::string_view>> ScoredSplits(const Validation& v
 }
 
 // Ranks have consecutive batches, so their lists joined in order are those of one process.
-Tally Gather(const Tally& own, Team& team) {
+Tally Gather(const Tally& own, Communicator& communicator) {
   std::string bytes;
   for (const auto& [name, list] : own.lists()) {
     PutList<char>(name, bytes);
     PutList<double>(list, bytes);
   }
   Tally all;
-  for (std::string& part : team.AllGather(bytes)) {
+  for (std::string& part : communicator.AllGather(bytes)) {
     for (ListReader lists(part); !lists.done();) {
       const std::span<char> name = lists.Next<char>();
       for (const double value : lists.Next<double>()) all.Add({name.data(), name.size()}, value);
@@ -39,11 +39,11 @@ Tally Gather(const Tally& own, Team& team) {
 }
 
 absl::StatusOr<Metrics> Score(const Plan& plan, int64_t step, const Dataset& dataset, Split split,
-                              Learner& learner, Team* team, const Shares& shares) {
+                              Learner& learner, Communicator* communicator, const Shares& shares) {
   const std::vector<int64_t> examples = plan.ValidationExamples(step, split);
   const int64_t size = plan.validation_batch_size();
   const int64_t batches = (std::ssize(examples) + size - 1) / size;
-  const int rank = team == nullptr ? 0 : team->rank();
+  const int rank = communicator == nullptr ? 0 : communicator->rank();
   Tally tally;
   for (int64_t i = shares.FirstItemOf(rank, batches); i < shares.FirstItemOf(rank + 1, batches);
        ++i) {
@@ -57,17 +57,18 @@ absl::StatusOr<Metrics> Score(const Plan& plan, int64_t step, const Dataset& dat
                                                .item = static_cast<uint64_t>(first)},
                                               tally));
   }
-  return learner.Summarize(team != nullptr ? Gather(tally, *team) : tally);
+  return learner.Summarize(communicator != nullptr ? Gather(tally, *communicator) : tally);
 }
 
 }  // namespace
 
 absl::StatusOr<Metrics> Validate(const Plan& plan, int64_t step, const Dataset& dataset,
-                                 Learner& learner, Team* team, const Shares& shares) {
+                                 Learner& learner, Communicator* communicator,
+                                 const Shares& shares) {
   Metrics metrics;
   for (const auto& [split, prefix] : ScoredSplits(plan.spec().validation())) {
     VERBATIM_ASSIGN_OR_RETURN(const Metrics own,
-                              Score(plan, step, dataset, split, learner, team, shares));
+                              Score(plan, step, dataset, split, learner, communicator, shares));
     for (const auto& [name, value] : own) metrics.emplace_back(absl::StrCat(prefix, name), value);
   }
   return metrics;

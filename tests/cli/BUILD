@@ -112,7 +112,7 @@ cc_test(
         ":program",
         "//base:sha256",
         "//base/io:test_support",
-        "//pipeline/result:manifest",
+        "//pipeline/run:manifest",
         "//pipeline/run:run_info_proto",
         "//pipeline/store",
         "//third_party:gtest",
@@ -166,6 +166,26 @@ cc_test(
     deps = [
         ":program",
         "//third_party:abseil",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "library_test",
+    srcs = ["library_test.cc"],
+    deps = [
+        ":program",
+        "//analysis/eval",
+        "//analysis/eval:sample",
+        "//analysis/sweep:publish",
+        "//analysis/sweep:verify",
+        "//data/text:generated_text",
+        "//evidence:cite",
+        "//evidence:export",
+        "//evidence:run",
+        "//evidence:verify",
+        "//models/families:gpt",
+        "//pipeline/train:best_validation",
         "//third_party:gtest",
     ],
 )

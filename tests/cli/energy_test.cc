@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "pipeline/energy/fake_machine.h"
@@ -16,6 +18,10 @@
 
 namespace verbatim {
 namespace {
+
+std::string OneLine(std::string_view text) {
+  return absl::StrJoin(absl::StrSplit(text, absl::ByAnyChar(" \n"), absl::SkipEmpty()), " ");
+}
 
 using energy::FakeMachine;
 using testing::ElementsAre;
@@ -76,8 +82,8 @@ TEST_F(EnergyTest, ItIsReportedForRunEpochAndPhaseAndChangesNoHash) {
     epochs.erase(0, length + 1);
   }
   EXPECT_NEAR(std::stod(Field(results, "energy_j")), sum, 1e-9);
-  EXPECT_TRUE(Has(results, R"("name": "gpu0", "kind": "gpu", "rank": 0, "steps": 18,)"));
-  EXPECT_TRUE(Has(results, R"("kind": "cpu", "rank": 0, "steps": 18, "energy_j": null)"));
+  EXPECT_TRUE(Has(OneLine(results), R"("name": "gpu0", "kind": "gpu", "rank": 0, "steps": 18,)"));
+  EXPECT_TRUE(Has(OneLine(results), R"("kind": "cpu", "rank": 0, "steps": 18, "energy_j": null)"));
 
   Shell(Edited(kRun, "run", "export") + "--out run.tar");
   EXPECT_EQ(Field(Shell("verbatim show run.tar --json").out, "energy_j"),
@@ -101,7 +107,8 @@ TEST_F(EnergyTest, EachDeviceCountsOnceHoweverManyRanksSeeIt) {
   };
   Shell(job("CUDA_VISIBLE_DEVICES=0,1", ""));
   EXPECT_EQ(Count(Read("out/results.json"), R"("kind": )"), 3);
-  EXPECT_TRUE(Has(Read("out/results.json"), R"("name": "gpu1", "kind": "gpu", "rank": 1)"));
+  EXPECT_TRUE(
+      Has(OneLine(Read("out/results.json")), R"("name": "gpu1", "kind": "gpu", "rank": 1)"));
   EXPECT_TRUE(Has(Shell(job("CUDA_VISIBLE_DEVICES=1", kPower), 2).err, "other ranks have more"));
   EXPECT_TRUE(Has(Shell(job("CUDA_VISIBLE_DEVICES= VERBATIM_POWERCAP_DIR=none", "")).out,
                   "unavailable: rank 1: no RAPL"));
@@ -140,7 +147,7 @@ TEST_F(EnergyTest, TheLimitComesBackAfterAnErrorAndAnySignal) {
     AwaitStderr(run, "epoch 1/");
     EXPECT_EQ(machine_.Limits().back(), 125);
     kill(run, signal);
-    EXPECT_EQ(Wait(run).status, signal == SIGINT || signal == SIGTERM ? 1 : -1);
+    EXPECT_EQ(Wait(run).status, signal == SIGKILL ? -1 : 1);
     // The guard holds the lock until it is done.
     Shell("flock \"$XDG_CACHE_HOME/verbatim/gpus/GPU-0abc.lock\" true");
     EXPECT_EQ(machine_.Limits().back(), 180);
@@ -217,16 +224,16 @@ TEST_F(EnergyTest, StopAtEndsARunWithAResultThatPinsBundlesAndSweepsKeep) {
 
 TEST_F(EnergyTest, BadFlagsAreNamed) {
   for (const auto& [flags, words] : std::vector<std::pair<std::string, std::string>>{
-           {"--max_time 0", "--max_time takes a positive number and a unit (s, m, min, h, d)"},
-           {"--max_energy 5mJ", "--max_energy takes"},
-           {"--eta 1.5", "--eta takes a number from 0 to 1"},
-           {"--power_goal False", "one of energy, time, cost, slowdown"},
+           {"--max_time 0", "--max_time: takes a positive number"},
+           {"--max_energy 5mJ", "--max_energy: takes a positive number, in J or"},
+           {"--eta 1.5", "--eta: takes a number from 0 to 1"},
+           {"--power_goal False", "energy,time,cost,slowdown"},
            {"--power_limits 200", "needs --power_goal"},
            {"--power_goal time --max_slowdown 2", "needs --power_goal slowdown"},
            {"--power_goal time --power_limits 200,200", "twice"},
            {"--power_goal time --power_profile no/such.json", "cannot create no/such.json"},
            {"--power_goal time", "within an epoch of 6 steps"},
-           {"--shares 100,0", "whole numbers from 1"},
+           {"--shares 100,0", "whole number from 1"},
            {"--shares 99,1", "gives rank 1 none of the 4 shards"},
            {"--shares 70,30 --workers 3", "one number for each process"}}) {
     EXPECT_TRUE(Has(Shell(kRun + flags, 2).err, words));

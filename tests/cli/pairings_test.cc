@@ -1,4 +1,4 @@
-// Every model on every kind of data either trains or says what it needs. The mini twins supply
+// Every model on every kind of data either trains or says what it needs. The minis supply
 // both, so a new experiment enrols its model and its reader.
 
 #include <map>
@@ -24,7 +24,7 @@ std::string Block(const std::string& spec, const std::string& name) {
 std::string Choice(const std::string& block) { return block.substr(0, block.find(']')); }
 
 TEST_F(PairingsTest, EveryModelTrainsOnAnyDataOrSaysWhatItNeeds) {
-  // No twin has this model.
+  // No mini has this model.
   std::map<std::string, std::string> models = {{"mlp", "model { [verbatim.mlp] {} }"}};
   std::set<std::string> datasets = {
       "data { [verbatim.table] { numbers: 'x' targets: 'y' } source { file { path: 't.csv' } } }"};

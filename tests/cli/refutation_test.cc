@@ -7,7 +7,7 @@
 #include "base/io/test_support.h"
 #include "base/sha256.h"
 #include "gtest/gtest.h"
-#include "pipeline/result/manifest.h"
+#include "pipeline/run/manifest.h"
 #include "pipeline/run/run_info.pb.h"
 #include "pipeline/store/store.h"
 #include "tests/cli/program.h"

@@ -70,7 +70,7 @@ TEST_F(SecretsTest, ReachNeitherACheckpointNorAStoredResult) {
     StoreOptions options;
     options.directory = "store";
     Store store = Must(Store::Open(options));
-    const std::string stored = Must(FindRun(store, "")).SerializeAsString();
+    const std::string stored = Must(FindRuns(store, "")).at(0).SerializeAsString();
     EXPECT_TRUE(Has(stored, "/a.txt"));
     EXPECT_FALSE(Has(stored, "s3cret")) << flags;
   }

@@ -28,7 +28,7 @@ class WorkersTest : public ProgramTest {
                         " -iface lo -hosts localhost ");
   }
 
-  // Runs every mini twin: whole if it has 4 shards, and else for 12 steps on 4 shards.
+  // Runs every mini: whole if it has 4 shards, and else for 12 steps on 4 shards.
   static std::string CommandForMinis() {
     std::string command = "verbatim run --json ";
     const std::string specs = absl::StrCat(std::getenv("TEST_SRCDIR"), "/verbatim/experiments");

@@ -1,15 +1,15 @@
 load("@rules_cc//cc:defs.bzl", "cc_test")
 load("@verbatim_cpu//:environment.bzl", "PREFIX")
 
-# The first steps of every twin's golden, or with VERBATIM_WHOLE_GOLDENS=1 all.
+# The first steps of every mini's golden, or with VERBATIM_WHOLE_GOLDENS=1 all.
 cc_test(
-    name = "twins_test",
-    srcs = ["twins_test.cc"],
+    name = "minis_test",
+    srcs = ["minis_test.cc"],
     data = ["//golden:goldens"],
     deps = [
         "//experiments:catalogue",
-        "//golden:check",
         "//golden:fresh_run",
+        "//pipeline/spec:catalogue",
         "//third_party:gtest",
     ],
 )
@@ -25,7 +25,7 @@ cc_test(
         isa,
     ],
     data = [
-        ":twins_test",
+        ":minis_test",
         "//numerics:kernel_digests",
         "//numerics:kernel_digests.txt",
     ],

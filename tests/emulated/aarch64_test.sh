@@ -8,7 +8,7 @@ ln -s "$1/hwy" "$1/absl" "$out/include"
 compile=(aarch64-linux-gnu-g++ -std=c++20 -O2 -DNDEBUG -ffp-contract=off -fno-math-errno
   -DHWY_COMPILE_ONLY_STATIC -I. -isystem "$out/include" -pthread -static)
 
-for source in numerics/*.cc numerics/image/*.cc numerics/isa/{choice,scalar}.cc; do
+for source in numerics/*.cc numerics/isa/{choice,scalar}.cc; do
   "${compile[@]}" -c "$source" -o "$out/$(basename "$source").o"
 done
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The kernels' digests and the twins' goldens on an emulated processor:  x86_test.sh MODEL ISA
+# The kernels' digests and the minis' goldens on an emulated processor:  x86_test.sh MODEL ISA
 set -euo pipefail
 qemu=(qemu-x86_64 -cpu "$1")
 

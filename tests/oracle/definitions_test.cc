@@ -11,11 +11,11 @@
 #include <vector>
 
 #include "gmock/gmock.h"
-#include "golden/fresh_run.h"
+#include "golden/harness/fresh_run.h"
 #include "gtest/gtest.h"
-#include "models/episodes.h"
-#include "models/landmarks.h"
-#include "models/self_attention.h"
+#include "models/layers/episodes.h"
+#include "models/layers/landmarks.h"
+#include "models/layers/self_attention.h"
 #include "numerics/torch/portable_scope.h"
 #include "tests/oracle/stock_model.h"
 
@@ -108,7 +108,7 @@ class Definition : public testing::Test {
   }
 
   FreshRun run_;
-  std::optional<Learner> learner_;
+  std::unique_ptr<Learner> learner_;
   std::optional<StockModel> stock_;
 };
 

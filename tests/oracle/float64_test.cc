@@ -12,15 +12,15 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "golden/fresh_run.h"
+#include "golden/harness/fresh_run.h"
 #include "gtest/gtest.h"
-#include "models/dlrm.pb.h"
-#include "models/gpt.pb.h"
-#include "models/hashed_row.h"
-#include "models/self_attention.h"
-#include "models/sinusoids.h"
+#include "models/families/dlrm.pb.h"
+#include "models/families/gpt.pb.h"
+#include "models/layers/hashed_row.h"
+#include "models/layers/self_attention.h"
+#include "models/layers/sinusoids.h"
 #include "numerics/buffer.h"
-#include "pipeline/catalogue/catalogue.h"
+#include "pipeline/spec/catalogue.h"
 #include "pipeline/train/example_shuffle.h"
 #include "tests/oracle/stock_model.h"
 
@@ -29,7 +29,7 @@ namespace {
 
 bool IsMini(const std::string& name) { return absl::EndsWith(name, "_mini"); }
 
-// The twins, and those that have one of their own: a subset has its full experiment's model.
+// The minis, and those that have one of their own: a subset has its full experiment's model.
 std::vector<std::string> Experiments() {
   std::vector<std::string> names;
   for (const auto& [name, text] : BuiltIn().experiments) {
@@ -47,8 +47,8 @@ std::vector<std::string> LanguageModels() {
   return names;
 }
 
-// The model at its real size, on a few of its twin's examples, which need no files.
-Experiment OnTwinsData(const std::string& name) {
+// The model at its real size, on a few of its mini's examples, which need no files.
+Experiment OnMinisData(const std::string& name) {
   Experiment spec = BuiltInSpec(name).value();
   *spec.mutable_data() = BuiltInSpec(name + "_mini")->data();
   spec.mutable_training()->set_batch_size(6);
@@ -83,7 +83,7 @@ class Tapped : public Dataset {
 };
 
 // Among a million values some lie within a rounding of a ReLU's kink, where float32 and float64
-// then take different slopes. So at real sizes the batch norms aim at 3 +- 0.5. The twins test the
+// then take different slopes. So at real sizes the batch norms aim at 3 +- 0.5. The minis test the
 // kinks.
 void KeepClearOfKinks(const Learner& learner) {
   if (!learner.has_batch_statistics()) return;
@@ -100,7 +100,7 @@ class Float64 : public testing::TestWithParam<std::string> {
   void SetUp() override {
     numerics::PoisonNewBuffers(true);
     run_ = FreshRun::Start(IsMini(GetParam()) ? BuiltInSpec(GetParam()).value()
-                                              : OnTwinsData(GetParam()))
+                                              : OnMinisData(GetParam()))
                .value();
     learner_ =
         Learner::Create(run_.spec.model(), run_.dataset->shape(), run_.spec.seed(), 2).value();
@@ -113,7 +113,7 @@ class Float64 : public testing::TestWithParam<std::string> {
   }
 
   FreshRun run_;
-  std::optional<Learner> learner_;
+  std::unique_ptr<Learner> learner_;
   std::optional<StockModel> stock_;
 };
 
@@ -167,13 +167,13 @@ TEST_P(Float64, LossAndGradients) {
     floor = Norm(ours) * static_cast<double>(ours.terms) / std::sqrt(ours.by_parameter.size());
   }
   double allowed = 5e-6;
-  if (learner_->has_batch_statistics()) {
-    // Each norm magnifies the roundings before it, as much as stock float32 shows.
+  if (learner_->has_batch_statistics() && !IsMini(GetParam())) {
+    // Dozens of norms magnify the roundings before them, as much as stock float32 shows.
     const StockModel single(run_.spec, run_.dataset->shape(), *learner_, at::kFloat);
     single.LossOf(batch, address).sum.backward();
     const double stock_error = WorstError(ByName(single), ByName(*stock_), floor).first;
     RecordProperty("stock_float32_error", testing::PrintToString(stock_error));
-    allowed += 10 * stock_error;
+    allowed += 3 * stock_error;
   }
   EXPECT_NEAR(ours.loss_sum, exact.sum.item<double>(), allowed / 5 * ours.loss_sum);
   const auto [error, name] = WorstError(ByName(*learner_, ours), ByName(*stock_), floor);
@@ -181,10 +181,10 @@ TEST_P(Float64, LossAndGradients) {
   RecordProperty("worst_relative_error", testing::PrintToString(error));
 }
 
-class Twin : public Float64 {};
+class Mini : public Float64 {};
 
 // The whole loop: shards, clipping, the schedule, the optimiser and the running statistics.
-TEST_P(Twin, TheCurve) {
+TEST_P(Mini, TheCurve) {
   const Tapped data(*run_.dataset);
   const auto trainer = Trainer::Create(run_.spec, data).value();
   // With batch norm, one ReLU that flips on a rounding soon takes the two runs apart.
@@ -239,7 +239,7 @@ TEST_P(Causal, NoScoreDependsOnALaterToken) {
   EXPECT_GT(change.select(1, -1).max().item<double>(), 1e-6);
 }
 
-std::vector<std::string> Twins() {
+std::vector<std::string> Minis() {
   std::vector<std::string> names = Experiments();
   std::erase_if(names, std::not_fn(IsMini));
   return names;
@@ -247,7 +247,7 @@ std::vector<std::string> Twins() {
 
 const auto kByName = [](const auto& info) { return info.param; };
 INSTANTIATE_TEST_SUITE_P(Every, Float64, testing::ValuesIn(Experiments()), kByName);
-INSTANTIATE_TEST_SUITE_P(Every, Twin, testing::ValuesIn(Twins()), kByName);
+INSTANTIATE_TEST_SUITE_P(Every, Mini, testing::ValuesIn(Minis()), kByName);
 INSTANTIATE_TEST_SUITE_P(Some, WithoutBatchEffects,
                          testing::Values("hmda_cdgrab_mini", "micro_dlrm_dram_1m_mini",
                                          "nano_moe_12m_mini"),

@@ -1,6 +1,5 @@
 // Runs on a disk that fails, fills up or damages what it holds.
 #include <cerrno>
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>

@@ -9,7 +9,7 @@
 #include "base/io/test_support.h"
 #include "base/sha256.h"
 #include "numerics/runtime.h"
-#include "pipeline/result/manifest.h"
+#include "pipeline/run/manifest.h"
 #include "pipeline/run/runner.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/store/maintenance.h"
@@ -17,7 +17,7 @@
 
 namespace verbatim {
 
-// The mini twin of nanogpt_12m, which has dropout, and its unbroken run.
+// The mini of nanogpt_12m, which has dropout, and its unbroken run.
 class MiniRunTest : public testing::Test {
  protected:
   explicit MiniRunTest(const std::vector<std::string>& overrides = {}) {

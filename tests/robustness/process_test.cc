@@ -25,6 +25,11 @@
 namespace verbatim {
 namespace {
 
+RunInfo Latest(Store& store) {
+  const auto runs = FindRuns(store, "");
+  return runs.ok() && !runs->empty() ? runs->front() : RunInfo();
+}
+
 using ProcessTest = MiniRunTest;
 
 constexpr int kKilled = -1;
@@ -96,7 +101,7 @@ TEST_F(ProcessTest, KilledAt200SeededMoments) {
     directory_ = NewTestDirectory();
     for (int status = kKilled; status == kKilled;) {
       Store store = OpenStore();
-      const RunInfo stored = FindRun(store, "").value_or(RunInfo());
+      const RunInfo stored = Latest(store);
       const bool by_timer = kills % 2 == 0;
       const int64_t fatal_step = stored.steps_done() + 1 + static_cast<int64_t>(random() % 16);
       const absl::Duration delay = absl::Microseconds(1 + (random() % 3000));
@@ -124,8 +129,7 @@ TEST_F(ProcessTest, KilledAt200SeededMoments) {
         resumes += stored.steps_done() > 0 ? 1 : 0;
       }
       // No checkpoint that the child had got past is lost.
-      ASSERT_GE(FindRun(store, "").value_or(RunInfo()).steps_done(),
-                (progress.step - 1) / kEvery * kEvery);
+      ASSERT_GE(Latest(store).steps_done(), (progress.step - 1) / kEvery * kEvery);
     }
     const RunOutcome hit = Must(TryRun());
     EXPECT_EQ(hit.origin, RunOrigin::kLocalCache);

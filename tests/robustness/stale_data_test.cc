@@ -1,7 +1,6 @@
 // Whatever is changed about a spec's data, a store that has seen the spec as it was gives the same
 // answer, or the same error, as an empty one.
 
-#include <cstdint>
 #include <random>
 #include <string>
 #include <vector>

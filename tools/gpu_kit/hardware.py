@@ -18,7 +18,7 @@ EXPERIMENT = "nanogpt_12m"
 ENERGY_STEPS = 400
 # No GPU for data centres or desktops draws less while it computes.
 LEAST_WATTS = 10
-# The rule of golden/native_golden.cc, which docs/native.md explains.
+# The rule of golden/harness/native_golden.cc, which docs/native.md explains.
 MARGIN, LEAST_SPREAD = 10, 1e-5
 
 

@@ -16,8 +16,10 @@ cc_binary(
     srcs = ["write.cc"],
     deps = [
         ":spec_fields",
+        "//base:code_digest",
         "//base:status",
         "//base/io:file",
+        "//pipeline/run:code_key",
     ],
 )
 
@@ -31,7 +33,9 @@ cc_test(
     ],
     deps = [
         ":spec_fields",
+        "//base:code_digest",
         "//base/io:file",
+        "//pipeline/run:code_key",
         "//third_party:gtest",
     ],
 )

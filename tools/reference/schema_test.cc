@@ -6,8 +6,10 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/code_digest.h"
 #include "base/io/file.h"
 #include "gtest/gtest.h"
+#include "pipeline/run/code_key.h"
 #include "tools/reference/spec_fields.h"
 
 namespace verbatim {
@@ -25,6 +27,13 @@ TEST(Schema, FieldsAndDefaultsAreFrozen) {
     EXPECT_EQ(lines.erase(std::string(line)), 1U) << "a released field has changed: " << line;
   }
   EXPECT_TRUE(lines.empty()) << "not yet frozen: " << absl::StrJoin(lines, ", ") << kRemedy;
+}
+
+TEST(ReleasedCode, IsThatOfThisTree) {
+  EXPECT_EQ(ReleasedParts().size(), CodeDigests().size()) << kRemedy;
+  for (const auto& [part, first, now] : ReleasedParts())
+    EXPECT_EQ(CodeDigest(part).value(), now)
+        << part << " was edited; once the goldens hold" << kRemedy;
 }
 
 TEST(Schema, TheReferenceHasARowForEachField) {

@@ -1,7 +1,6 @@
 #include "tools/reference/spec_fields.h"
 
 #include <optional>
-#include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "pipeline/spec/experiment.pb.h"

@@ -16,10 +16,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "base/code_digest.h"
 #include "base/io/file.h"
 #include "base/status.h"
 #include "google/protobuf/compiler/importer.h"
 #include "google/protobuf/descriptor_database.h"
+#include "pipeline/run/code_key.h"
 #include "tools/reference/spec_fields.h"
 
 namespace verbatim {
@@ -98,7 +100,20 @@ std::string Page() {
   return page;
 }
 
+std::string ReleasedCode() {
+  std::string text =
+      "// Written by ./bazel run //tools/reference:write; code_key.h explains it.\n// clang-format "
+      "off\n";
+  for (const auto& [part, now] : CodeDigests()) {
+    const auto listed = std::ranges::find(ReleasedParts(), part, &ReleasedPart::part);
+    absl::StrAppend(&text, "{\"", part, "\", \"",
+                    listed == ReleasedParts().end() ? now : listed->first, "\", \"", now, "\"},\n");
+  }
+  return text;
+}
+
 absl::Status Write() {
+  VERBATIM_RETURN_IF_ERROR(WriteFile("pipeline/run/released_code.inc", ReleasedCode()));
   const std::string frozen = "pipeline/spec/frozen_fields.txt";
   VERBATIM_ASSIGN_OR_RETURN(const std::string text, ReadFile(frozen, 1 << 20));
   std::set<std::string> lines = absl::StrSplit(text, '\n', absl::SkipEmpty());

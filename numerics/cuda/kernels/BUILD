@@ -1,14 +1,19 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//numerics/cuda:cuda.bzl", "cuda_ptx")
+load("//tools:layers.bzl", "later_packages")
 
-package(default_visibility = ["//numerics/cuda:__subpackages__"])
+package(default_visibility = later_packages())
 
 cc_library(
     name = "arguments",
-    hdrs = ["arguments.h"],
+    hdrs = [
+        "arguments.h",
+        "exact_operands.h",
+    ],
     deps = [
         "//numerics:kernel_operands",
-        "//numerics/cuda:exact_operands",
+        "//numerics:mapping",
+        "//numerics:matrix",
     ],
 )
 
@@ -21,9 +26,12 @@ cc_library(
     ],
     deps = [
         ":arguments",
+        "//numerics:distributions",
+        "//numerics:divide_up",
         "//numerics:elementary_formulas",
+        "//numerics:inline",
+        "//numerics:philox",
         "//numerics/isa:formulas",
-        "//numerics/isa:philox",
     ],
 )
 

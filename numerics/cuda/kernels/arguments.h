@@ -10,15 +10,15 @@
 
 #include "numerics/attention.h"
 #include "numerics/batch_norm.h"
-#include "numerics/cuda/exact.h"
-#include "numerics/image/convolution.h"
-#include "numerics/image/pooling.h"
-#include "numerics/isa/routines.h"
+#include "numerics/convolution.h"
+#include "numerics/cuda/kernels/exact_operands.h"
 #include "numerics/layer_norm.h"
 #include "numerics/likelihood.h"
 #include "numerics/lstm.h"
 #include "numerics/mapping.h"
 #include "numerics/matrix.h"
+#include "numerics/pooling.h"
+#include "numerics/routines.h"
 
 namespace verbatim::numerics::cuda {
 

@@ -1,6 +1,6 @@
 // Kernels whose outputs are independent: formulas, optimisers, random numbers and the likelihood.
 #include "numerics/cuda/kernels/prelude.h"
-#include "numerics/isa/philox.h"
+#include "numerics/philox.h"
 
 namespace verbatim::numerics::cuda {
 

@@ -16,7 +16,7 @@
 
 #include "numerics/cuda/kernels/arguments.h"
 #include "numerics/divide_up.h"
-#include "numerics/isa/inline.h"
+#include "numerics/inline.h"
 
 // Defines the kernel that arguments.h declares as kNAME. Its argument is `a`.
 #define VERBATIM_KERNEL(NAME)                                                         \
@@ -54,8 +54,8 @@ VERBATIM_INLINE void ForEach(int64_t n, Body body) {
 
 #include "numerics/isa/formulas.inc"
 // These use those.
+#include "numerics/distributions.inc"
 #include "numerics/isa/batch_norm.inc"
-#include "numerics/isa/distributions.inc"
 #include "numerics/isa/winograd.inc"
 
 }  // namespace alone

@@ -1,9 +1,10 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("//numerics/cuda:cuda.bzl", "CUDA_PREFIX", "cuda_ptx")
+load("//tools:layers.bzl", "later_packages")
 
 package(
     default_testonly = True,
-    default_visibility = ["//:above_numerics"],
+    default_visibility = later_packages(),
     features = ["-precompiled_header"],
 )
 

@@ -1,0 +1,71 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools:layers.bzl", "later_packages")
+
+package(default_visibility = later_packages())
+
+cc_library(
+    name = "guess",
+    srcs = [
+        "guess.cc",
+        "guess_arrays.cc",
+    ],
+    hdrs = ["guess.h"],
+    deps = [
+        "//base:registry",
+        "//base:status",
+        "//base:text",
+        "//base:unicode",
+        "//data:dataset",
+        "//data:splits",
+        "//data/formats:npy",
+        "//data/formats:picture",
+        "//data/formats:unpack",
+        "//data/table:cell",
+        "//data/table:propose",
+        "//pipeline/fetch:file_bytes",
+        "//pipeline/spec:textproto",
+    ],
+)
+
+cc_library(
+    name = "init",
+    srcs = ["init.cc"],
+    hdrs = ["init.h"],
+    deps = [
+        ":guess",
+        "//base:status",
+        "//base:text",
+        "//data:chance",
+        "//numerics:corrections",
+        "//pipeline/fetch:prepare",
+        "//pipeline/fetch:sources",
+        "//pipeline/spec",
+        "//pipeline/spec:textproto",
+        "//pipeline/store",
+    ],
+)
+
+cc_test(
+    name = "init_test",
+    srcs = ["init_test.cc"],
+    deps = [
+        ":init",
+        "//analysis/data_summary",
+        "//base:json",
+        "//base/io:test_support",
+        "//data:test_support",
+        "//data/arrays:numpy",
+        "//data/image:idx",
+        "//data/image:image_folder",
+        "//data/table",
+        "//data/text",
+        "//data/text:tokens",
+        "//models/families:gpt_proto",
+        "//models/families:mlp_proto",
+        "//models/families:resnet_proto",
+        "//pipeline/fetch:own_files",
+        "//pipeline/fetch:prepare",
+        "//pipeline/spec",
+        "//third_party:gtest",
+    ],
+)

@@ -1,0 +1,205 @@
+#include "analysis/init/guess.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "base/registry.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "data/formats/picture.h"
+#include "data/table/cell.h"
+#include "data/table/propose.h"
+#include "pipeline/fetch/file_bytes.h"
+#include "pipeline/spec/textproto.h"
+
+namespace verbatim {
+namespace {
+
+constexpr int64_t kContext = 64;
+constexpr int64_t kLongestSide = 32;
+constexpr size_t kImagesLookedAt = 16;
+
+bool EndsWithAny(std::string_view path, std::initializer_list<std::string_view> endings) {
+  return std::ranges::any_of(endings,
+                             [&](auto ending) { return absl::EndsWithIgnoreCase(path, ending); });
+}
+
+bool IsNumpy(std::string_view path) { return EndsWithAny(path, {".npy", ".npz"}); }
+bool IsIdx(std::string_view path) {
+  return EndsWithAny(path, {"ubyte", "ubyte.gz", ".idx", ".idx.gz"});
+}
+bool IsText(std::string_view path) { return EndsWithAny(path, {".txt"}); }
+bool IsTable(std::string_view path) {
+  if (EndsWithAny(path, {".gz", ".bz2", ".xz", ".zst"})) path = path.substr(0, path.rfind('.'));
+  return EndsWithAny(path, {".csv", ".tsv", ".data", ".zip", ".xlsx"});
+}
+
+absl::Status CheckIsData(std::string_view path) {
+  constexpr std::string_view kRemedy = "; give init the data that the model should learn from";
+  if (EndsWithAny(path, {".pt", ".pth", ".pt2", ".ckpt", ".safetensors", ".onnx", ".h5", ".gguf"}))
+    return BadInput(path, " is a saved model or tensors, which init cannot read", kRemedy);
+  if (EndsWithAny(path, {".py", ".ipynb"})) {
+    return BadInput(path, " is a Python program, which Verbatim cannot run", kRemedy,
+                    ". To learn the program's own text, copy it to a .txt file");
+  }
+  return absl::OkStatus();
+}
+
+// Every split must hold a few examples.
+std::string ContextLine(int64_t tokens) {
+  return absl::StrCat("context: ", std::clamp<int64_t>(tokens / 40, 1, kContext),
+                      "  # The tokens in one example.");
+}
+
+Guess GuessText(std::span<const SourceBytes> files) {
+  int64_t characters = 0;
+  for (const SourceBytes& file : files) {
+    characters += CountCharacters(DecodeText(file.bytes).value_or(""));  // The reader tells errors.
+  }
+  return {"verbatim.text",
+          {"vocabulary: OWN_CHARACTERS  # Each different character of the text is a token.",
+           ContextLine(characters), "train_fraction: 0.9  # From the start. The rest validates.",
+           "# test_fraction: 0.05  # From the end, held out for `verbatim eval`."}};
+}
+
+Guess GuessTokens(std::span<const SourceBytes> files) {
+  uint16_t highest = 1;
+  size_t shortest = SIZE_MAX;
+  for (const SourceBytes& file : files) {
+    shortest = std::min(shortest, file.bytes.size());
+    for (size_t i = 0; i + 2 <= file.bytes.size(); i += 2) {
+      uint16_t token = 0;
+      std::memcpy(&token, &file.bytes[i], 2);
+      highest = std::max(highest, token);
+    }
+  }
+  return {"verbatim.tokens",
+          {absl::StrCat("vocabulary: ", highest + 1,
+                        "  # One more than the highest token, read as uint16."),
+           ContextLine(static_cast<int64_t>(shortest / 2))}};
+}
+
+absl::StatusOr<Guess> GuessTable(std::span<const SourceBytes> files, const Hints& hints) {
+  std::optional<CsvTable::Spellings> spellings;
+  if (!hints.spellings.empty())
+    spellings = hints.spellings == "merged" ? CsvTable::MERGED : CsvTable::DISTINCT;
+  const absl::StatusOr<tables::TableProposal> proposal =
+      tables::ProposeTable(files, hints.label, {}, spellings);
+  if (hints.label.empty()) {
+    return BadInput("name the column to predict with --label COLUMN; ",
+                    proposal.status().message());
+  }
+  VERBATIM_ASSIGN_OR_RETURN(const tables::TableProposal table, proposal);
+  Guess guess = {"verbatim.table",
+                 {"# Check these guesses, and take out any column that gives the answer away."}};
+  guess.notes = table.notes;
+  for (const tables::ColumnRemark& column : table.remarks) {
+    if (!column.used)
+      guess.notes.push_back(
+          absl::StrCat("Column ", tables::Quoted(column.column), " is ", column.remark));
+    guess.lines.push_back(Printable(absl::StrCat("#   ", column.column, ": ", column.remark)));
+  }
+  for (const std::string_view line :
+       absl::StrSplit(PrintTextproto(table.config), '\n', absl::SkipEmpty())) {
+    guess.lines.emplace_back(line);
+  }
+  guess.lines.emplace_back("# test_fraction: 0.1  # Held out for `verbatim eval`.");
+  return guess;
+}
+
+absl::StatusOr<Guess> GuessImages(const std::string& folder, std::span<const std::string> names) {
+  PictureOf<uint16_t> first;
+  bool one_size = true;
+  bool grey = true;
+  const size_t count = std::min(names.size(), kImagesLookedAt);
+  for (size_t i = 0; i < count; ++i) {
+    const std::string path = absl::StrCat(folder, "/", names[i * names.size() / count]);
+    VERBATIM_ASSIGN_OR_RETURN(const HashedFiles file, HashFile(path, /*in_pieces=*/false));
+    const auto picture = DecodePicture<uint16_t>(file.files.front().bytes);
+    if (!picture.ok()) continue;  // The reader will say what is wrong.
+    if (first.rgb.empty()) first = *picture;
+    one_size &= picture->height == first.height && picture->width == first.width;
+    for (size_t at = 0; at < picture->rgb.size(); ++at)
+      grey &= picture->rgb[at] == picture->rgb[at / 3 * 3];
+  }
+  const int64_t longer = std::max({first.height, first.width, kLongestSide});
+  const auto side = [&](int64_t pixels) {
+    return one_size ? std::max<int64_t>(1, pixels * kLongestSide / longer) : kLongestSide;
+  };
+  return Guess{
+      "verbatim.image_folder",
+      {absl::StrCat("# Every image is stretched to this size. The first is ", first.height, " x ",
+                    first.width, "."),
+       absl::StrCat("height: ", side(first.height)), absl::StrCat("width: ", side(first.width)),
+       absl::StrCat("grey: ", grey ? "true" : "false", "  # From a look at ", count, " images."),
+       "standardize: true",
+       "# augmentation { pad: 2 flip: true }  # If a mirror image keeps its class.",
+       "# test_fraction: 0.1  # Held out for `verbatim eval`."},
+      {folder}};
+}
+
+absl::StatusOr<Guess> GuessFiles(const std::vector<std::string>& paths, const Hints& hints) {
+  std::vector<SourceBytes> files;
+  for (const std::string& path : paths) {
+    VERBATIM_RETURN_IF_ERROR(CheckIsData(path));
+    VERBATIM_ASSIGN_OR_RETURN(HashedFiles file, HashFile(path, /*in_pieces=*/false));
+    files.push_back({path, std::move(file.files.front().bytes)});
+  }
+  const auto& [name, bytes, in_folder, piece] = files.front();
+  if (IsNumpy(name) || bytes.starts_with("\x93NUMPY")) return GuessNumpy(files, hints.label);
+  if (IsTable(name) || !hints.label.empty()) return GuessTable(files, hints);
+  if (EndsWithAny(name, {".bin", ".tok", ".tokens"})) return GuessTokens(files);
+  if (IsIdx(name) || bytes.starts_with(std::string_view("\0\0\x08", 3))) return GuessIdx(files);
+  if (DecodePicture(bytes).ok()) {
+    return BadInput(name, " is one image; name the folder that holds a folder for each class");
+  }
+  return GuessText(files);
+}
+
+absl::StatusOr<Guess> GuessFolder(const std::string& folder, const Hints& hints) {
+  VERBATIM_ASSIGN_OR_RETURN(const Reader reader, Registry<Reader>::Find("verbatim.image_folder"));
+  VERBATIM_ASSIGN_OR_RETURN(const auto images, ListWanted(folder, reader.wants_from_folder));
+  if (!images.empty()) {
+    if (hints.label.empty()) return GuessImages(folder, images);
+    return BadInput(folder, " holds images, whose folders are their classes; leave out --label");
+  }
+  for (const auto kind : {IsNumpy, IsIdx}) {
+    VERBATIM_ASSIGN_OR_RETURN(std::vector<std::string> paths, ListWanted(folder, kind));
+    for (std::string& path : paths) path = absl::StrCat(folder, "/", path);
+    if (!paths.empty()) return GuessReader(std::move(paths), hints);
+  }
+  VERBATIM_ASSIGN_OR_RETURN(const auto tables, ListWanted(folder, IsTable));
+  VERBATIM_ASSIGN_OR_RETURN(const HashedFiles texts,
+                            HashFolder(folder, IsText, /*in_pieces=*/false));
+  if (texts.files.empty() || !tables.empty() || !hints.label.empty()) {
+    return BadInput(folder,
+                    " holds no images in a folder for each class, no .npy or IDX files and not ",
+                    "just text; name the file to learn from",
+                    tables.empty() ? "" : ", such as " + tables.front());
+  }
+  Guess guess = GuessText(texts.files);
+  guess.paths = {folder};
+  return guess;
+}
+
+}  // namespace
+
+absl::StatusOr<Guess> GuessReader(std::vector<std::string> paths, const Hints& hints) {
+  const bool folder = paths.size() == 1 && IsFolder(paths.front());
+  absl::StatusOr<Guess> guess =
+      folder ? GuessFolder(paths.front(), hints) : GuessFiles(paths, hints);
+  if (!guess.ok()) return BadInput(guess.status().message());
+  if (guess->paths.empty()) guess->paths = std::move(paths);
+  return guess;
+}
+
+std::string SpecString(std::string_view text) { return "\"" + absl::Utf8SafeCEscape(text) + "\""; }
+
+}  // namespace verbatim

@@ -1,0 +1,40 @@
+// What a user's files are, and how to read them.
+#ifndef VERBATIM_ANALYSIS_INIT_GUESS_H_
+#define VERBATIM_ANALYSIS_INIT_GUESS_H_
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "data/dataset.h"
+
+namespace verbatim {
+
+struct Guess {
+  std::string reader;                   // Such as "verbatim.text".
+  std::vector<std::string> lines;       // Of its config, comments included.
+  std::vector<std::string> paths = {};  // Of its source, in the reader's order.
+  std::vector<std::string> notes = {};  // What is left out or read otherwise than it stands.
+};
+
+// What the user says about them. Each may be empty.
+struct Hints {
+  std::string label;      // A column or an array.
+  std::string spellings;  // "merged" or "distinct", as in a table's config.
+};
+
+// `paths` are files of one kind, or one folder.
+absl::StatusOr<Guess> GuessReader(std::vector<std::string> paths, const Hints& hints);
+
+// Each of these takes files whose names are their paths.
+absl::StatusOr<Guess> GuessNumpy(std::span<const SourceBytes> files, std::string_view label);
+absl::StatusOr<Guess> GuessIdx(std::span<const SourceBytes> files);
+
+// A user's text as a string of a spec.
+std::string SpecString(std::string_view text);
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_ANALYSIS_INIT_GUESS_H_

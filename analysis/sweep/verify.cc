@@ -1,0 +1,115 @@
+#include "analysis/sweep/verify.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "analysis/sweep/point.h"
+#include "base/status.h"
+#include "evidence/trace/closeness.h"
+#include "evidence/trace/thin.h"
+#include "evidence/trace/trace.h"
+#include "pipeline/spec/native.h"
+
+namespace verbatim {
+namespace {
+
+// A record for each window of steps, with the validation at its end if there is one.
+Curve CurveOf(const sweep::Point& point) {
+  Curve curve;
+  const sweep::Series* losses = FindSeries(point, sweep::kBatchLoss);
+  for (int i = 0; losses != nullptr && i < losses->step_size(); ++i) {
+    StepRecord& step = *curve.add_step();
+    step.set_number(losses->step(i));
+    step.set_mean_loss(losses->value(i));
+  }
+  for (const sweep::Series& series : point.curve()) {
+    if (&series == losses || series.metric() == sweep::kGradNorm ||
+        series.metric() == sweep::kTrainLoss)
+      continue;
+    for (int i = 0; i < series.step_size(); ++i) {
+      if (RecordOf(curve, series.step(i)) == nullptr) continue;
+      Metric& metric =
+          *curve.mutable_step(RecordsUpTo(curve, series.step(i)) - 1)->add_validation();
+      metric.set_name(series.metric());
+      metric.set_value(series.value(i));
+    }
+  }
+  return curve;
+}
+
+// Empty if there is none.
+std::string Difference(const SweepTask& task, const sweep::Point& actual,
+                       std::optional<double> tolerance) {
+  const sweep::Point& recorded = *task.point;
+  const Experiment& spec = task.setting->spec();
+  if (!IsNative(spec) || recorded.has_diverged_at() != actual.has_diverged_at()) {
+    return PointDifference(recorded, actual);
+  }
+  if (actual.has_diverged_at()) return "";
+  const Closeness closeness =
+      MeasureCloseness(CurveOf(recorded), CurveOf(actual),
+                       tolerance.value_or(DefaultTolerance(spec)), actual.has_result());
+  return closeness.within_tolerance() ? "" : closeness.summary;
+}
+
+}  // namespace
+
+absl::StatusOr<SweepVerification> VerifySweep(Context& context, LoadedSweep loaded,
+                                              const VerifyOptions& options, SweepOptions how) {
+  sweep::Results& results = loaded.results;
+  if (!options.result.empty() && options.result != results.result()) {
+    return absl::DataLossError(absl::StrCat(loaded.results_file, " has the result ",
+                                            results.result(), ", not ", options.result));
+  }
+  const bool native = HasNativeRuns(results);
+  VERBATIM_RETURN_IF_ERROR(ToleranceOf(options.tolerance, native, 0).status());
+  VERBATIM_RETURN_IF_ERROR(AnchorPaths(loaded));
+  std::vector<SweepTask> tasks = SweepTasks(results, how);
+  for (SweepTask& task : tasks) {
+    // At least as far as the first recorded value, so that something is compared.
+    const sweep::Series* losses = FindSeries(*task.point, sweep::kBatchLoss);
+    task.stop_after = options.steps == 0 || losses == nullptr
+                          ? options.steps
+                          : std::max(options.steps, losses->step(0));
+  }
+
+  SweepVerification found;
+  found.runs = std::ssize(SweepTasks(results, {}));
+  absl::Status trouble;
+  how.run.independent = true;
+  VERBATIM_RETURN_IF_ERROR(TrainTasks(
+      context, tasks, how,
+      [&](const SweepTask& task, const sweep::Attempt& attempt) -> std::string {
+        if (context.fetch().stop != nullptr && *context.fetch().stop) return "interrupted";
+        const sweep::Point& actual = attempt.point();
+        found.steps_computed += attempt.steps_computed();
+        if (actual.has_error() && !actual.error().starts_with("NOT REPRODUCED")) {
+          trouble.Update({static_cast<absl::StatusCode>(attempt.code()),
+                          absl::StrCat(task.Name(), " could not be checked: ", actual.error())});
+          return StatusText(actual);
+        }
+        const std::string difference =
+            actual.has_error() ? actual.error() : Difference(task, actual, options.tolerance);
+        if (!difference.empty()) {
+          found.differences.push_back(absl::StrCat(task.Name(), ": ", difference));
+          return "DIFFERS: " + difference;
+        }
+        ++found.checked;
+        if (!actual.has_result() && !actual.has_diverged_at())
+          return absl::StrCat("agrees up to step ", actual.steps());
+        ++found.whole;
+        return actual.has_result() ? "agrees" : StatusText(actual) + ", as recorded";
+      }));
+  if (!found.differences.empty()) return found;
+  VERBATIM_RETURN_IF_ERROR(trouble);
+  found.verdict = found.whole < found.runs ? VerifyVerdict::kPartial
+                  : native                 ? VerifyVerdict::kWithinTolerance
+                                           : VerifyVerdict::kVerified;
+  return found;
+}
+
+}  // namespace verbatim

@@ -1,0 +1,82 @@
+#include "base/unicode.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/log/absl_check.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_replace.h"
+#include "base/status.h"
+#include "unicode/bytestream.h"
+#include "unicode/errorcode.h"
+#include "unicode/normalizer2.h"
+#include "unicode/ucnv.h"
+#include "unicode/utf8.h"
+
+namespace verbatim {
+
+absl::StatusOr<std::string> DecodeText(std::string_view bytes, const char* encoding) {
+  constexpr size_t kPiece = 1 << 16;
+  icu::ErrorCode error;
+  int32_t mark = 0;
+  const char* marked =
+      ucnv_detectUnicodeSignature(bytes.data(), std::min(bytes.size(), kPiece), &mark, error);
+  error.reset();  // An empty view has no data to look at.
+  const char* name = marked != nullptr ? marked : encoding;
+  const icu::LocalUConverterPointer converter(ucnv_open(name, error));
+  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+                      error);
+  bytes.remove_prefix(mark);
+
+  std::string text;
+  std::vector<char16_t> units(2 * kPiece);
+  while (!bytes.empty() && error.isSuccess()) {
+    const std::string_view piece = bytes.substr(0, kPiece);
+    bytes.remove_prefix(piece.size());
+    const char* source = piece.data();
+    char16_t* end = units.data();
+    ucnv_toUnicode(converter.getAlias(), &end, end + units.size(), &source, source + piece.size(),
+                   nullptr, bytes.empty(), error);
+    icu::UnicodeString(false, units.data(), end - units.data()).toUTF8String(text);
+  }
+  absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
+  const std::string_view sound = std::string_view(text).substr(0, text.find('\0'));
+  if (error.isSuccess() && sound.size() == text.size()) return text;
+  return BadInput(1 + std::ranges::count(sound, '\n'), ":",
+                  1 + CountCharacters(sound.substr(sound.rfind('\n') + 1)),
+                  ": this is not text in ", name, "; save it as UTF-8");
+}
+
+std::string Composed(std::string_view utf8) {
+  icu::ErrorCode error;
+  std::string composed;
+  icu::StringByteSink sink(&composed, static_cast<int32_t>(utf8.size()));
+  icu::Normalizer2::getNFCInstance(error)->normalizeUTF8(0, utf8, sink, nullptr, error);
+  ABSL_CHECK(error.isSuccess()) << error.errorName();
+  return composed;
+}
+
+int32_t TakeCharacter(std::string_view& utf8) {
+  size_t length = 0;
+  UChar32 character = 0;
+  U8_NEXT(utf8.data(), length, utf8.size(), character);
+  utf8.remove_prefix(length);
+  return character;
+}
+
+void AppendUtf8(char32_t character, std::string& text) {
+  std::array<char, U8_MAX_LENGTH> bytes = {};
+  size_t length = 0;
+  U8_APPEND_UNSAFE(bytes, length, character);
+  text.append(bytes.data(), length);
+}
+
+int64_t CountCharacters(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](char byte) { return !U8_IS_TRAIL(byte); });
+}
+
+}  // namespace verbatim

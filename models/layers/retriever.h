@@ -1,0 +1,48 @@
+// The retriever of model.agent.
+#ifndef VERBATIM_MODELS_LAYERS_RETRIEVER_H_
+#define VERBATIM_MODELS_LAYERS_RETRIEVER_H_
+
+#include <torch/nn/module.h>
+#include <torch/nn/modules/embedding.h>
+#include <torch/nn/modules/linear.h>
+
+#include <cstdint>
+
+#include "models/layers/sparse_product.h"
+
+namespace verbatim {
+
+class Retriever : public torch::nn::Module {
+ public:
+  Retriever(int64_t rows, int64_t width, int64_t run_length)
+      : run_length_(run_length),
+        table_(register_module("table", torch::nn::Embedding(rows, width))),
+        projection_(register_module("projection", torch::nn::Linear(width, width))) {}
+
+  // [query, passage], of tokens [text, position] that are padded with 0.
+  at::Tensor Cosines(const at::Tensor& queries, const at::Tensor& passages) {
+    return Encode(queries).mm(Encode(passages).t());
+  }
+
+ private:
+  at::Tensor Encode(const at::Tensor& tokens) {
+    const int64_t runs = tokens.size(1) - run_length_ + 1;
+    at::Tensor hashes = tokens.narrow(1, 0, runs);
+    for (int64_t i = 1; i < run_length_; ++i) hashes = (hashes * 31) + tokens.narrow(1, i, runs);
+    const at::Tensor whole =
+        tokens.narrow(1, run_length_ - 1, runs).ne(0).to(table_->weight.dtype());
+    const SparseRows means = {at::arange(tokens.size(0) + 1, tokens.options()) * runs,
+                              hashes.remainder(table_->weight.size(0)).flatten(),
+                              (whole / whole.sum(1, /*keepdim=*/true).clamp_min(1)).flatten()};
+    const at::Tensor x = projection_(means.Times(table_->weight));
+    return x * x.square().sum(1, /*keepdim=*/true).rsqrt();
+  }
+
+  int64_t run_length_;
+  torch::nn::Embedding table_;
+  torch::nn::Linear projection_;
+};
+
+}  // namespace verbatim
+
+#endif  // VERBATIM_MODELS_LAYERS_RETRIEVER_H_

@@ -1,0 +1,27 @@
+#include "numerics/convolution.h"
+
+namespace verbatim::numerics {
+namespace {
+
+// With fewer, the transforms cost more than they save.
+constexpr int64_t kLeastWinogradChannels = 16;
+
+bool SuitsWinograd(const Window& window) {
+  return window.taps == 3 && window.stride == 1 && window.padding == 1 && window.dilation == 1 &&
+         window.inputs >= 3;
+}
+
+}  // namespace
+
+bool TakesWinograd(const Convolution& shape) {
+  return !shape.depthwise && SuitsWinograd(shape.windows.rows) &&
+         SuitsWinograd(shape.windows.columns) && shape.in_channels >= kLeastWinogradChannels &&
+         shape.out_channels >= kLeastWinogradChannels;
+}
+
+ConvolutionAlgorithm AlgorithmFor(const Convolution& shape) {
+  if (shape.depthwise) return DepthwiseConvolution();
+  return TakesWinograd(shape) ? WinogradConvolution() : PatchConvolution();
+}
+
+}  // namespace verbatim::numerics

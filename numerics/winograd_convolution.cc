@@ -1,0 +1,157 @@
+// Winograd's F(4x4, 3x3), which needs a quarter of the products of the direct sum.
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "numerics/convolution.h"
+#include "numerics/parallel.h"
+#include "numerics/routines.h"
+#include "numerics/slabs.h"
+#include "numerics/winograd_tiles.h"
+
+namespace verbatim::numerics {
+namespace {
+
+Run PartOf(int64_t total, int64_t size, int64_t index) {
+  return {index * size, std::min(size, total - (index * size))};
+}
+
+// A convolution by the given filters: the forward pass, or with turned ones the input's gradient.
+class Pass {
+ public:
+  Pass(const Convolution& shape, const Filters& filters, int64_t outputs)
+      : filters_(filters),
+        outputs_(outputs),
+        panels_(DivideUp(outputs, kPanelChannels)),
+        in_(shape.batch, shape.windows, filters.inputs),
+        out_(shape.batch, shape.windows, outputs) {}
+
+  // Whichever operand is smaller is transformed whole. The other passes through the cache in parts.
+  void Compute(const float* x, const float* weight, const float* bias, float* y) const {
+    if (in_.count() > outputs_) {
+      ByTiles(x, weight, bias, y);
+    } else {
+      ByPanels(x, weight, bias, y);
+    }
+  }
+
+ private:
+  void ByTiles(const float* x, const float* weight, const float* bias, float* y) const {
+    std::vector<Planes> filters;
+    filters.reserve(panels_);
+    for (int64_t i = 0; i < panels_; ++i) filters.emplace_back(filters_.inputs, kPanelChannels);
+    ParallelFor(panels_,
+                [&](int64_t i) { TransformFilters(filters_, weight, Panel(i), filters[i]); });
+    const int64_t chunk = filters_.inputs <= 64 ? 24 : 48;
+    ParallelRanges(DivideUp(in_.count(), chunk), 1 << 20, [&](int64_t begin, int64_t end) {
+      const Planes inputs(chunk, filters_.inputs);
+      const Planes products(chunk, kPanelChannels);
+      for (int64_t i = begin; i < end; ++i) {
+        const Run tiles = PartOf(in_.count(), chunk, i);
+        in_.TransformInputs(x, tiles, inputs);
+        for (int64_t panel = 0; panel < panels_; ++panel) {
+          Multiply(inputs, {0, tiles.count}, filters[panel], products);
+          out_.StoreOutputs(products, tiles, Panel(panel), bias, y);
+        }
+      }
+    });
+  }
+
+  void ByPanels(const float* x, const float* weight, const float* bias, float* y) const {
+    constexpr int64_t kChunk = 66;
+    const Planes inputs(in_.count(), filters_.inputs);
+    in_.TransformInputs(x, {0, in_.count()}, inputs);
+    ParallelRanges(panels_, 1 << 20, [&](int64_t begin, int64_t end) {
+      const Planes filters(filters_.inputs, kPanelChannels);
+      const Planes products(kChunk, kPanelChannels);
+      for (int64_t panel = begin; panel < end; ++panel) {
+        TransformFilters(filters_, weight, Panel(panel), filters);
+        for (int64_t i = 0; i < DivideUp(in_.count(), kChunk); ++i) {
+          const Run tiles = PartOf(in_.count(), kChunk, i);
+          Multiply(inputs, tiles, filters, products);
+          out_.StoreOutputs(products, tiles, Panel(panel), bias, y);
+        }
+      }
+    });
+  }
+
+  Run Panel(int64_t index) const { return PartOf(outputs_, kPanelChannels, index); }
+
+  // A narrow panel's filters are padded with zeros.
+  void Multiply(const Planes& inputs, Run rows, const Planes& filters,
+                const Planes& products) const {
+    for (int64_t point = 0; point < kWinogradPoints; ++point) {
+      ActiveRoutines().multiply({.m = rows.count,
+                                 .n = std::min(kPanelChannels, outputs_),
+                                 .k = filters_.inputs,
+                                 .a = inputs.View(point, rows.first),
+                                 .b = filters.View(point),
+                                 .out = products.At(point, 0),
+                                 .out_stride = products.row_stride()});
+    }
+  }
+
+  Filters filters_;
+  int64_t outputs_;
+  int64_t panels_;
+  Tiles in_;
+  Tiles out_;
+};
+
+Filters FiltersOf(const Convolution& shape) {
+  return {shape.in_channels, 9, 9 * shape.in_channels, false};
+}
+
+void Forward(const Convolution& shape, const float* x, const float* weight, const float* bias,
+             float* y) {
+  Pass(shape, FiltersOf(shape), shape.out_channels).Compute(x, weight, bias, y);
+}
+
+void InputGradient(const Convolution& shape, const float* grad, const float* weight,
+                   float* grad_x) {
+  const Filters backwards = {shape.out_channels, 9 * shape.in_channels, 9, true};
+  Pass(shape, backwards, shape.in_channels).Compute(grad, weight, nullptr, grad_x);
+}
+
+void SlabGradient(const Convolution& shape, Run tiles, const float* grad, const float* x,
+                  float* grad_weight) {
+  const Planes inputs(tiles.count, shape.in_channels);
+  Tiles(shape.batch, shape.windows, shape.in_channels).TransformInputs(x, tiles, inputs);
+  const Tiles out(shape.batch, shape.windows, shape.out_channels);
+  ParallelRanges(DivideUp(shape.out_channels, kPanelChannels), 1 << 20,
+                 [&](int64_t begin, int64_t end) {
+                   const Planes grads(tiles.count, kPanelChannels);
+                   const Planes products(shape.in_channels, kPanelChannels);
+                   for (int64_t i = begin; i < end; ++i) {
+                     const Run panel = PartOf(shape.out_channels, kPanelChannels, i);
+                     out.TransformGradients(grad, tiles, panel, grads);
+                     for (int64_t point = 0; point < kWinogradPoints; ++point) {
+                       ActiveRoutines().multiply({.m = shape.in_channels,
+                                                  .n = panel.count,
+                                                  .k = tiles.count,
+                                                  .a = inputs.View(point).Transposed(),
+                                                  .b = grads.View(point),
+                                                  .out = products.At(point, 0),
+                                                  .out_stride = products.row_stride()});
+                     }
+                     StoreFilterGradients(FiltersOf(shape), products, panel, grad_weight);
+                   }
+                 });
+}
+
+void WeightGradient(const Convolution& shape, const float* grad, const float* x,
+                    float* grad_weight) {
+  const int64_t tiles = Tiles(shape.batch, shape.windows, 0).count();
+  SumSlabs(
+      DivideUp(tiles, kSlabTiles), 9 * shape.in_channels * shape.out_channels,
+      [&](int64_t slab, float* part) {
+        SlabGradient(shape, PartOf(tiles, kSlabTiles, slab), grad, x, part);
+      },
+      grad_weight);
+}
+
+}  // namespace
+
+ConvolutionAlgorithm WinogradConvolution() { return {Forward, InputGradient, WeightGradient}; }
+
+}  // namespace verbatim::numerics
