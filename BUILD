@@ -37,10 +37,14 @@ cc_library(
     deps = [
         "//base:registry",
         "//base:status",
+        "//models:conv_norm",
+        "//models:dense",
         "//models:learner",
         "//numerics:elementary",
+        "//numerics:functions",
         "//numerics:parallel",
         "//numerics/torch:dispatch",
+        "//numerics/torch:fused_lstm",
     ],
 )
 

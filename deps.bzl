@@ -17,6 +17,11 @@ def verbatim_deps(name = None):
             cuda_lock = Label("//third_party:locks/cuda.lock") if environment == "cpu" else None,
             lock = Label("//third_party:locks/%s.lock" % environment),
         )
+    locked_environment(
+        name = "verbatim_models",
+        lock = Label("//third_party:locks/peer.lock"),
+        requirements = Label("//third_party:locks/models.requirements"),
+    )
     maybe(
         bazel_rules,
         name = "rules_cc",

@@ -23,8 +23,8 @@ absl::StatusOr<std::string> DecodeText(std::string_view bytes, const char* encod
   constexpr size_t kPiece = 1 << 16;
   icu::ErrorCode error;
   int32_t mark = 0;
-  const char* marked =
-      ucnv_detectUnicodeSignature(bytes.data(), std::min(bytes.size(), kPiece), &mark, error);
+  const std::string_view head = bytes.substr(0, kPiece);
+  const char* marked = ucnv_detectUnicodeSignature(head.data(), head.size(), &mark, error);
   error.reset();  // An empty view has no data to look at.
   const char* name = marked != nullptr ? marked : encoding;
   const icu::LocalUConverterPointer converter(ucnv_open(name, error));
@@ -63,7 +63,7 @@ std::string Composed(std::string_view utf8) {
 int32_t TakeCharacter(std::string_view& utf8) {
   size_t length = 0;
   UChar32 character = 0;
-  U8_NEXT(utf8.data(), length, utf8.size(), character);
+  U8_NEXT(utf8.data(), length, utf8.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions)
   utf8.remove_prefix(length);
   return character;
 }

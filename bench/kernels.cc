@@ -44,15 +44,14 @@ void Compare(benchmark::State& state, absl::FunctionRef<double()> work) {
   Rates ours;
   Rates stock;
   Rates peak;
+  numerics::DedicateProcessToTraining();
   while (state.KeepRunning()) {
     peak.Measure(RunAtPeak);
     {
       const numerics::PortableScope scope(numerics::RandomAddress{});
       ours.Measure(work);
     }
-    at::globalContext().setUserEnabledMkldnn(true);
     stock.Measure(work);
-    at::globalContext().setUserEnabledMkldnn(false);
   }
   state.counters = {{"GFLOP/s", ours.Median()},
                     {"stock", stock.Median()},

@@ -66,12 +66,14 @@ void TimeLookups(benchmark::State& state, const std::vector<Lookup>& lookups) {
 }
 
 void LargeTable(benchmark::State& state, int64_t used_rows) {
+  DedicateProcessToTraining();
   const PortableScope scope(std::nullopt);
   static const auto& table = *new at::Tensor(Table(kLargeRows, 256));
   TimeLookups(state, {{table, at::empty({kBatch, kColumns}, at::kLong), used_rows}});
 }
 
 void SmallTables(benchmark::State& state) {
+  DedicateProcessToTraining();
   const PortableScope scope(std::nullopt);
   std::vector<Lookup> lookups;
   for (const int64_t rows : {943, 1682, 21}) {

@@ -1,5 +1,4 @@
 // verbatim list, id, show, data show and init.
-
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -19,7 +18,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/invocation.h"
 #include "evidence/cite.h"
 #include "evidence/lookup.h"
 #include "evidence/pins.h"

@@ -1,5 +1,4 @@
 // verbatim data fetch, store check and store gc.
-
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -9,7 +8,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/invocation.h"
 #include "evidence/lookup.h"
 #include "evidence/pins.h"
 #include "pipeline/fetch/sources.h"

@@ -230,7 +230,7 @@ cc_test(
         ":fresh_run",
         "//experiments:catalogue",
         "//numerics/cuda/testing:fake_driver",
-        "//numerics/torch:placement",
+        "//numerics/torch:dispatch",
         "//third_party:gtest",
     ],
 )

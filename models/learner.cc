@@ -41,7 +41,7 @@ auto Under(const Arithmetic& arithmetic, std::string_view family,
   try {
     if (!arithmetic.native) {
       const numerics::RevisionScope revision(arithmetic.revision);
-      const numerics::PortableScope scope(address, family);
+      const numerics::PortableScope scope(address, family, arithmetic.fused_attention_dropout);
       return body();
     }
     const numerics::NativeScope scope(address.value_or(numerics::RandomAddress()),
@@ -263,6 +263,7 @@ absl::Status CatchingGpuErrors(absl::FunctionRef<absl::Status()> body) {
 absl::StatusOr<std::unique_ptr<Learner>> Learner::Create(const Model& model, const DataShape& data,
                                                          uint64_t seed, int copies,
                                                          const Arithmetic& arithmetic) {
+  numerics::DedicateProcessToTraining();
   numerics::ReleaseStockThreads();
   const numerics::RandomAddress address = {seed, numerics::Purpose::kInitialWeights};
   const absl::Status trial = Build(model, data, std::nullopt, copies).status();

@@ -28,6 +28,7 @@ struct Arithmetic {
   bool bfloat16 = false;  // Only with those.
   std::string device = "cpu";
   int revision = 1;  // The spec's numerics_revision.
+  bool fused_attention_dropout = false;
 };
 
 // Runs `body`, which works on a Learner's arrays, and returns a failure of their GPU as a status.

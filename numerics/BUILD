@@ -59,6 +59,67 @@ cc_library(
 )
 
 cc_library(
+    name = "functions",
+    srcs = ["functions.cc"],
+    hdrs = ["functions.h"],
+)
+
+cc_library(
+    name = "special_functions",
+    srcs = ["special_functions.cc"],
+    hdrs = ["special_functions.h"],
+    deps = [
+        ":elementary",
+        ":functions",
+    ],
+)
+
+cc_test(
+    name = "functions_test",
+    size = "small",
+    srcs = ["functions_test.cc"],
+    deps = [
+        ":functions",
+        ":mapping",
+        ":random",
+        ":routines",
+        ":special_functions",
+        "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "linear_algebra",
+    srcs = ["linear_algebra.cc"],
+    hdrs = ["linear_algebra.h"],
+    deps = [
+        ":functions",
+        ":parallel",
+    ],
+)
+
+cc_library(
+    name = "fourier",
+    srcs = ["fourier.cc"],
+    hdrs = ["fourier.h"],
+    deps = [
+        ":elementary",
+        ":parallel",
+    ],
+)
+
+cc_library(
+    name = "sampler",
+    srcs = ["sampler.cc"],
+    hdrs = ["sampler.h"],
+    deps = [
+        ":elementary",
+        ":functions",
+        ":random",
+    ],
+)
+
+cc_library(
     name = "elementary_formulas",
     textual_hdrs = ["elementary.inc"],
     deps = [":inline"],

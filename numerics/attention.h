@@ -38,6 +38,17 @@ struct Attention {
   Heads value;
   float scale;
   bool causal;  // Query i sees keys 0 to i.
+
+  // The rest is for the host alone.
+
+  // If it has data, [batch, head, query, key] of it is added to the scaled scores. A query whose
+  // scores are then all -infinity gets zeros.
+  Heads mask = {};
+  // The chance that a weight is dropped, below 1. The weights that stay are those of FillBernoulli
+  // over [batch, head, query, key], as with dropout as an op of its own.
+  double dropout = 0;
+  uint64_t random_key = 0;
+  uint64_t random_item = 0;
 };
 
 void Attend(const Attention& attention, Heads out);

@@ -20,6 +20,9 @@ struct Correction {
 inline constexpr Correction kNearestUpsamplingGradient = {
     2, "the gradient of nearest upsampling went to the wrong pixels for some sizes", "f10ca14"};
 
+inline constexpr Correction kVarianceOfTooFewValues = {
+    2, "the variance of fewer values than its correction was negative or zero", "f10ca14"};
+
 // Its message says what was corrected, and what to do.
 class CorrectedCase : public std::runtime_error {
  public:

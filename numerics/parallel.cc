@@ -160,6 +160,19 @@ int UsableThreads() { return inside_task ? 1 : Threads(); }
 
 void ResetFloatingPoint() { std::fesetenv(FE_DFL_ENV); }
 
+DefaultFloatingPoint::DefaultFloatingPoint() {
+#ifdef __x86_64__
+  // The control bits. Reading them costs far less than saving the environment.
+  if ((__builtin_ia32_stmxcsr() & 0xFFC0) == 0x1F80) return;
+#endif
+  std::fegetenv(&before_.emplace());
+  ResetFloatingPoint();
+}
+
+DefaultFloatingPoint::~DefaultFloatingPoint() {
+  if (before_) std::fesetenv(&*before_);
+}
+
 void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> task) {
   if (count > 1 && UsableThreads() > 1) {
     Shared& shared = GetShared();

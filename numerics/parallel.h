@@ -3,7 +3,9 @@
 #ifndef VERBATIM_NUMERICS_PARALLEL_H_
 #define VERBATIM_NUMERICS_PARALLEL_H_
 
+#include <cfenv>
 #include <cstdint>
+#include <optional>
 
 #include "absl/functional/function_ref.h"
 #include "numerics/divide_up.h"
@@ -24,6 +26,18 @@ int UsableThreads();
 
 // Makes this thread round to nearest and keep subnormals, whatever a library set before.
 void ResetFloatingPoint();
+
+// The same for as long as it lives.
+class DefaultFloatingPoint {
+ public:
+  DefaultFloatingPoint();
+  ~DefaultFloatingPoint();
+  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
+  DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
+
+ private:
+  std::optional<std::fenv_t> before_;
+};
 
 }  // namespace verbatim::numerics
 

@@ -2,7 +2,10 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools:layers.bzl", "later_packages")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
-package(default_visibility = later_packages())
+package(
+    default_visibility = later_packages(),
+    features = ["light_optimization"],
+)
 
 verbatim_proto_library(
     name = "event_proto",

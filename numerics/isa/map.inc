@@ -23,7 +23,7 @@ VERBATIM_INLINE double CrossEntropyOf(const Mapping& m, int64_t i, double power)
   return m.c == nullptr ? loss : loss + ((m.c[i] - 1.0) * m.b[i] * (curved - (x > 0 ? 0 : x)));
 }
 
-// In two passes on a processor with vectors, for the reason that WithBell gives.
+// In two passes on a processor with vectors, for the reason that WithGaussian gives.
 template <int64_t kStretch = kWidth == 1 ? 0 : 256>
 VERBATIM_INLINE void CrossEntropies(const Mapping& m) {
   if constexpr (kStretch == 0) {

@@ -8,15 +8,29 @@ package(
 
 cc_library(
     name = "dispatch",
-    srcs = ["dispatch.cc"],
+    srcs = [
+        "all_dispatch.cc",
+        "contents.h",
+    ],
     hdrs = [
+        "dispatch.h",
         "op_call.h",
+        "op_table.h",
+        "placement.h",
         "portable_scope.h",
         "typed_op.h",
     ],
     implementation_deps = [
-        ":placement",
+        ":map_tensors",
         "//base:code_digest",
+    ],
+    linkopts = ["-ldl"],
+    textual_hdrs = [
+        "dispatch.cc",
+        "op_call.cc",
+        "op_table.cc",
+        "placement.cc",
+        "portable_scope.cc",
     ],
     deps = [
         "//numerics:buffer",
@@ -40,21 +54,14 @@ cc_library(
 cc_library(
     name = "layout",
     srcs = ["layout.cc"],
-    hdrs = ["layout.h"],
+    hdrs = [
+        "layout.h",
+        "reduced.h",
+    ],
     implementation_deps = ["//numerics/cuda:gpu_kernels"],
     deps = [
         ":dispatch",
         "//numerics:kernels",
-    ],
-)
-
-cc_library(
-    name = "placement",
-    srcs = ["placement.cc"],
-    hdrs = ["placement.h"],
-    deps = [
-        ":map_tensors",
-        "//third_party:abseil",
     ],
 )
 
@@ -68,7 +75,6 @@ cc_library(
     hdrs = ["gpu_device.h"],
     implementation_deps = [
         ":layout",
-        ":placement",
         ":portable_ops",
         "//numerics/cuda:check",
         "//numerics/cuda:exact",
@@ -78,6 +84,33 @@ cc_library(
         ":dispatch",
         "//third_party:libtorch",
     ],
+)
+
+cc_library(
+    name = "general_ops",
+    srcs = [
+        "general/all.cc",
+        "general/tools.h",
+    ],
+    features = ["light_optimization"],
+    textual_hdrs = glob(
+        ["general/*.cc"],
+        exclude = ["general/all.cc"],
+    ),
+    visibility = ["//visibility:private"],
+    deps = [
+        ":dispatch",
+        ":layout",
+        "//numerics:divide_up",
+        "//numerics:elementary",
+        "//numerics:fourier",
+        "//numerics:functions",
+        "//numerics:linear_algebra",
+        "//numerics:parallel",
+        "//numerics:sampler",
+        "//numerics:special_functions",
+    ],
+    alwayslink = True,
 )
 
 # The scope with all of Verbatim's kernels.
@@ -93,13 +126,13 @@ cc_library(
         "fused_linear.h",
     ],
     implementation_deps = [
+        ":general_ops",
         ":layout",
-        ":placement",
         "//numerics:corrections",
         "//numerics:parallel",
     ],
     textual_hdrs = [
-        "attention_route.cc",
+        "attention_ops.cc",
         "bag_ops.cc",
         "convolution_ops.cc",
         "copy_ops.cc",
@@ -206,7 +239,6 @@ cc_test(
         ":dispatch",
         ":fused_lstm",
         ":gpu_device",
-        ":placement",
         ":portable_ops",
         "//numerics:buffer",
         "//numerics:corrections",

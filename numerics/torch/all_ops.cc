@@ -2,7 +2,7 @@
 // So the names in their unnamed namespaces must not clash.
 
 // NOLINTBEGIN(bugprone-suspicious-include)
-#include "numerics/torch/attention_route.cc"
+#include "numerics/torch/attention_ops.cc"
 #include "numerics/torch/bag_ops.cc"
 #include "numerics/torch/convolution_ops.cc"
 #include "numerics/torch/copy_ops.cc"

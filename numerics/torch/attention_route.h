@@ -1,5 +1,6 @@
 // LibTorch takes the fused route through attention only if the features are contiguous, and the
-// other route has other bits. From numerics revision 2 on, the shapes alone choose.
+// other route has other bits. From numerics revision 2 on, the shapes alone choose. With
+// dropout it never takes the fused route, but a PortableScope may.
 #ifndef VERBATIM_NUMERICS_TORCH_ATTENTION_ROUTE_H_
 #define VERBATIM_NUMERICS_TORCH_ATTENTION_ROUTE_H_
 

@@ -71,8 +71,9 @@ at::Tensor EmbeddingBagBackward(const Floats& given, const at::Tensor& indices,
                                 const at::Tensor& offsets, Unused /*offset2bag*/,
                                 const at::Tensor& sizes, Unused /*maximum_indices*/,
                                 int64_t table_rows, bool scale_grad_by_freq, int64_t mode,
-                                bool sparse, const OptionalFloats& weights) {
-  if (scale_grad_by_freq) Refuse("with scale_grad_by_freq");
+                                bool sparse, const OptionalFloats& weights, int64_t padding_index) {
+  if (scale_grad_by_freq || mode > kMeanOfBag || padding_index >= 0)
+    Refuse("with scale_grad_by_freq, maxima or a padding index");
   at::Tensor grad = given;
   if (mode == kMeanOfBag) grad = grad.div(sizes.clamp_min(1).unsqueeze(1));
   if (sparse) {  // A sparse gradient has a row for each entry.

@@ -75,6 +75,24 @@ void CheckEach(const Cases& cases, const Tensors& inputs, double ulps) {
   }
 }
 
+// tests/ops holds these to stock PyTorch sample by sample. Here they meet threads and the GPU.
+TEST(CommonOps, GeneralOps) {
+  CheckEach(
+      {
+          CASE(x.erf() + y.atan2(x)),
+          CASE(x.add(y, 0.3).addcmul(x, y, 2).lerp(y, 0.7)),
+          CASE(at::conv3d(x.reshape({1, 2, 10, 10, 18}),
+                          y.flatten().narrow(0, 0, 108).reshape({2, 2, 3, 3, 3}), {}, 1, 1)),
+          CASE(at::upsample_bicubic2d(x.reshape({2, 2, 30, 30}), {47, 19}, false)),
+          CASE(at::max_pool2d(x.reshape({2, 2, 30, 30}), 3, 2, 0, 1, true)),
+          CASE(at::grid_sampler(x.reshape({2, 2, 30, 30}), y.reshape({2, 30, 30, 2}), 0, 0, false)),
+          CASE(at::scaled_dot_product_attention(x.reshape({1, 2, 60, 30}),
+                                                y.reshape({1, 2, 60, 30}),
+                                                y.reshape({1, 2, 60, 30}), x.detach() > -1)),
+      },
+      {Random({60, 60}), Random({60, 60}, 1)}, 64);
+}
+
 TEST(CommonOps, Activations) {
   CheckEach(
       {

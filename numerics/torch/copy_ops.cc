@@ -1,6 +1,7 @@
 // Copies. Stock LibTorch gives the same values, but on one thread.
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
+#include <ATen/ops/real.h>
 #include <c10/core/WrapDimMinimal.h>
 
 #include <algorithm>
@@ -13,27 +14,23 @@
 namespace verbatim::numerics {
 namespace {
 
-// Processors disagree on the integer for a float that is out of range.
-void CheckConversion(at::ScalarType from, at::ScalarType to) {
-  if (c10::isFloatingType(from) && c10::isIntegralType(to, /*includeBool=*/false)) {
-    Refuse("from floats to integers");
-  }
+// Processors disagree on the integer for a float that is out of range. Here NaN and all beyond 64
+// bits become -2^63, and a narrower type keeps the low bits.
+at::Tensor Truncated(const at::Tensor& x) {
+  const at::Tensor wide = (x.is_complex() ? at::real(x) : x).to(at::kDouble);
+  return wide.masked_fill(wide.abs().lt(0x1p63).logical_not(), -0x1p63).to(at::kLong);
 }
 
 at::Tensor Copy(const at::Tensor& to, const at::Tensor& from) {
-  CheckConversion(from.scalar_type(), to.scalar_type());
-  CopyInto(to, from);
+  const bool truncates = !c10::isIntegralType(from.scalar_type(), /*includeBool=*/true) &&
+                         c10::isIntegralType(to.scalar_type(), /*includeBool=*/false);
+  CopyInto(to, truncates ? Truncated(from) : from);
   return to;
-}
-
-OrStock ToCopy(const at::Tensor& from, std::optional<int64_t> dtype) {
-  if (dtype) CheckConversion(from.scalar_type(), static_cast<at::ScalarType>(*dtype));
-  return std::nullopt;
 }
 
 OrStock Clone(const at::Tensor& from, std::optional<int64_t> format) {
   if (!IsPlain(from)) return std::nullopt;
-  const at::Tensor to = at::empty_like(
+  at::Tensor to = at::empty_like(
       from, {}, format ? static_cast<at::MemoryFormat>(*format) : at::MemoryFormat::Preserve);
   CopyInto(to, from);
   return to;
@@ -60,7 +57,7 @@ OrStock Join(std::vector<at::Tensor> parts, int64_t along) {
     channels_last &= part.suggest_memory_format() == at::MemoryFormat::ChannelsLast;
   }
   shape[dim] = total;
-  const at::Tensor out =
+  at::Tensor out =
       at::empty(shape, parts[0].options(),
                 channels_last ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
   int64_t first = 0;
@@ -72,7 +69,6 @@ OrStock Join(std::vector<at::Tensor> parts, int64_t along) {
 }
 
 const bool kCopyOps = RegisterOpsForAnyDevice({
-    {"_to_copy", Typed<ToCopy>},
     {"cat", Typed<Join<false>>},
     {"clone", Typed<Clone>},
     {"copy_", Typed<Copy>},

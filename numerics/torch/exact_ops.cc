@@ -2,7 +2,6 @@
 // prescribes, and so agree on every processor.
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "absl/strings/str_cat.h"
 #include "numerics/torch/layout.h"
@@ -44,31 +43,15 @@ void Extreme(OpCall& call) {
   if (call.Result().is_floating_point()) call.Result().add_(0);
 }
 
-// A range of floats is built with vectors of the processor's width, so only whole numbers agree.
-template <int kBounds>
-void Range(OpCall& call) {
-  for (int i = 0; i < kBounds; ++i) {
-    if (!call.IsInt(i)) call.Refuse("with bounds that are not integers");
-    const bool whole =
-        !call.Has(kBounds) || static_cast<at::ScalarType>(call.Int(kBounds)) == at::kLong;
-    if (!whole && std::abs(call.Int(i)) > 1 << 23) call.Refuse("of floats beyond 2^23");
-  }
-  call.RunStock();
-}
-
-// Some processors fuse the product with alpha into the sum.
-void RefuseAlpha(double alpha) {
+// Some processors fuse the product with alpha into the sum, so that is left to the general ops.
+OrStock SumUnlessScaled(const at::Tensor& a, const at::Tensor& b, double alpha) {
   if (alpha != 1) Refuse("with alpha other than 1");
-}
-
-OrStock SumWithNumber(const at::Tensor& x, Unused /*number*/, double alpha) {
-  RefuseAlpha(alpha);
-  return StockArithmetic(x, x);
-}
-
-OrStock SubtractFrom(const at::Tensor& a, const at::Tensor& b, double alpha) {
-  RefuseAlpha(alpha);
   return StockArithmetic(a, b);
+}
+
+OrStock RunningProduct(const at::Tensor& x, Unused /*dim*/, std::optional<at::ScalarType> dtype) {
+  if (dtype && !RoundsOnce(*dtype)) Refuse(absl::StrCat("in ", c10::toString(*dtype)));
+  return StockArithmetic(x, x);
 }
 
 // Arrays of one shape go to our own kernels, for speed alone.
@@ -77,15 +60,22 @@ OrStock Elementwise(const at::Tensor& a, const at::Tensor& b) {
   if (!IsPlain(a) || !IsPlain(b) || a.sizes() != b.sizes() || !SameLayout(a, b) ||
       (kInPlace && a.is_alias_of(b)))
     return StockArithmetic(a, b);
-  const at::Tensor out = kInPlace ? a : EmptyLike(a);
+  at::Tensor out = kInPlace ? a : EmptyLike(a);
   KernelsFor(a).Map({kFormula, a.numel(), Data(out), Data(a), Data(b)});
   return out;
 }
 
 template <Formula kFormula, bool kInPlace>
 OrStock ElementwiseSum(const at::Tensor& a, const at::Tensor& b, double alpha) {
-  RefuseAlpha(alpha);
-  return Elementwise<kFormula, kInPlace>(a, b);
+  if (alpha == 1) return Elementwise<kFormula, kInPlace>(a, b);
+  // The optimisers' case, and a sparse gradient's, with the bits of the general op.
+  if (a.scalar_type() != b.scalar_type() || (!IsPlain(b) && !b.is_sparse()))
+    Refuse("with alpha other than 1");
+  StockArithmetic(a, b);
+  const at::Tensor scaled = b.is_sparse() ? b.mul(alpha) : MapElements(Formula::kScale, b, alpha);
+  if (const OrStock sum = Elementwise<kFormula, kInPlace>(a, scaled)) return sum;
+  if (kFormula == Formula::kAdd) return kInPlace ? a.add_(scaled) : a.add(scaled);
+  return kInPlace ? a.sub_(scaled) : a.sub(scaled);
 }
 
 // The gradient of a sum is one number, spread over the shape of its terms.
@@ -102,7 +92,7 @@ OrStock Times(const at::Tensor& a, const at::Tensor& b) {
 template <Formula kFormula, bool kInPlace>
 OrStock WithNumber(const at::Tensor& x, double number) {
   if (!IsPlain(x) || !x.is_contiguous()) return StockArithmetic(x, x);
-  const at::Tensor out = kInPlace ? x : EmptyLike(x);
+  at::Tensor out = kInPlace ? x : EmptyLike(x);
   KernelsFor(x).Map({.formula = kFormula,
                      .n = x.numel(),
                      .out = Data(out),
@@ -111,112 +101,253 @@ OrStock WithNumber(const at::Tensor& x, double number) {
   return out;
 }
 
-const bool kViews = RegisterOpsForAnyDevice({"_reshape_alias",
-                                             "_unsafe_view",
-                                             "alias",
-                                             "as_strided",
-                                             "detach",
-                                             "diagonal",
-                                             "expand",
-                                             "lift_fresh",
-                                             "permute",
-                                             "select.int",
-                                             "slice.Tensor",
-                                             "split.Tensor",
-                                             "split_with_sizes",
-                                             "squeeze",
-                                             "squeeze.dim",
-                                             "squeeze.dims",
-                                             "t",
-                                             "transpose.int",
-                                             "unbind.int",
-                                             "unsafe_split.Tensor",
-                                             "unsqueeze",
-                                             "view"},
-                                            Stock);
+// These have one input at most, and so run as they are, like views.
+const bool kFills = RegisterOpsForAnyDevice({"_assert_async.*",
+                                             "_assert_tensor_metadata.*",
+                                             "_efficientzerotensor.*",
+                                             "_fused_sdp_choice.*",
+                                             "_has_same_storage_numel.*",
+                                             "_lazy_clone.*",
+                                             "_linalg_check_errors.*",
+                                             "_local_scalar_dense.*",
+                                             "_new_zeros_with_same_feature_meta.*",
+                                             "_nnz.*",
+                                             "_resize_output.*",
+                                             "_unsafe_view.*",
+                                             "dense_dim.*",
+                                             "empty.*",
+                                             "empty_like.*",
+                                             "empty_permuted.*",
+                                             "empty_strided.*",
+                                             "eye.*",
+                                             "fill.*",
+                                             "from_file.*",
+                                             "full.*",
+                                             "full_like.*",
+                                             "is_coalesced.*",
+                                             "is_pinned.*",
+                                             "is_same_size.*",
+                                             "is_set_to.*",
+                                             "new_empty.*",
+                                             "new_empty_strided.*",
+                                             "new_full.*",
+                                             "new_ones.*",
+                                             "new_zeros.*",
+                                             "ones.*",
+                                             "ones_like.*",
+                                             "resize.*",
+                                             "resize_as.*",
+                                             "scalar_tensor.*",
+                                             "set.*",
+                                             "sparse_dim.*",
+                                             "tril_indices.*",
+                                             "triu_indices.*",
+                                             "unsafe_split.*",
+                                             "unsafe_split_with_sizes.*",
+                                             "zero.*",
+                                             "zeros.*",
+                                             "zeros_like.*"},
+                                            nullptr);
 
 // What a sparse table's gradient passes through.
-const bool kSparse =
-    RegisterOpsForAnyDevice({"_indices", "_nnz", "_sparse_coo_tensor_with_dims_and_tensors",
-                             "_values", "dense_dim", "is_coalesced", "sparse_dim"},
-                            Stock);
-
-const bool kFills = RegisterOpsForAnyDevice(
-    {"empty.memory_format", "empty_like",    "empty_strided", "eye",       "eye.m",
-     "fill_.Scalar",        "fill_.Tensor",  "full",          "full_like", "new_empty",
-     "new_empty_strided",   "new_full",      "new_ones",      "new_zeros", "ones",
-     "ones_like",           "scalar_tensor", "zero_",         "zeros",     "zeros_like"},
+const bool kSparse = RegisterOpsForAnyDevice(
+    {"_coalesced.*", "_sparse_coo_tensor_with_dims.*", "_sparse_coo_tensor_with_dims_and_tensors.*",
+     "_to_sparse.*", "sparse_coo_tensor.*", "sparse_mask.*"},
     Stock);
 
-const bool kMoves = RegisterOpsForAnyDevice({"_local_scalar_dense",
-                                             "channel_shuffle",
-                                             "constant_pad_nd",
-                                             "diagonal_backward",
-                                             "flip",
-                                             "gather",
-                                             "index.Tensor",
-                                             "masked_fill.Scalar",
-                                             "masked_fill.Tensor",
-                                             "masked_scatter",
-                                             "masked_select",
-                                             "nonzero",
-                                             "pixel_shuffle",
-                                             "pixel_unshuffle",
-                                             "reflection_pad1d",
-                                             "reflection_pad2d",
-                                             "repeat",
-                                             "repeat_interleave.Tensor",
-                                             "replication_pad1d",
-                                             "replication_pad2d",
-                                             "roll",
+const bool kMoves = RegisterOpsForAnyDevice({"_conj_physical.*",
+                                             "_pack_padded_sequence.*",
+                                             "_unsafe_index.*",
+                                             "channel_shuffle.*",
+                                             "complex.*",
+                                             "conj_physical.*",
+                                             "constant_pad_nd.*",
+                                             "copysign.*",
+                                             "diagonal_backward.*",
+                                             "flip.*",
+                                             "frexp.*",
+                                             "gather.*",
+                                             "im2col.*",
+                                             "index.*",
+                                             "index_copy.*",
+                                             "index_fill.*",
+                                             "lu_unpack.*",
+                                             "masked_fill.*",
+                                             "masked_scatter.*",
+                                             "masked_select.*",
+                                             "max_unpool2d.*",
+                                             "max_unpool3d.*",
+                                             "nan_to_num.*",
+                                             "narrow_copy.*",
+                                             "native_channel_shuffle.*",
+                                             "nextafter.*",
+                                             "nonzero.*",
+                                             "nonzero_static.*",
+                                             "pixel_shuffle.*",
+                                             "pixel_unshuffle.*",
+                                             "reflection_pad1d.*",
+                                             "reflection_pad2d.*",
+                                             "reflection_pad3d.*",
+                                             "repeat.*",
+                                             "repeat_interleave.*",
+                                             "replication_pad1d.*",
+                                             "replication_pad2d.*",
+                                             "replication_pad3d.*",
+                                             "roll.*",
+                                             "select_backward.*",
+                                             "slice_backward.*",
+                                             "take.*",
+                                             "tril.*",
+                                             "triu.*",
                                              "scatter.src",
                                              "scatter.value",
-                                             "select_backward",
-                                             "slice_backward",
-                                             "tril",
-                                             "triu",
-                                             "upsample_nearest2d",
                                              "where.self"},
                                             Stock);
 
-// Those that give an index take the first of equal values.
-const bool kComparisons = RegisterOpsForAnyDevice(
-    {"all",       "all.dim",   "any",       "any.dim",   "argmax",      "argmin",      "eq.Scalar",
-     "eq.Tensor", "equal",     "ge.Scalar", "ge.Tensor", "gt.Scalar",   "gt.Tensor",   "isinf",
-     "isnan",     "isneginf",  "le.Scalar", "le.Tensor", "logical_and", "logical_not", "logical_or",
-     "lt.Scalar", "lt.Tensor", "max.dim",   "min.dim",   "ne.Scalar",   "ne.Tensor"},
-    Stock);
+// Those that give an index take the first of equal values, or one that follows from the values.
+const bool kComparisons = RegisterOpsForAnyDevice({"_cummax_helper.*",
+                                                   "_cummin_helper.*",
+                                                   "adaptive_max_pool2d.*",
+                                                   "adaptive_max_pool3d.*",
+                                                   "all.*",
+                                                   "any.*",
+                                                   "argmax.*",
+                                                   "argmin.*",
+                                                   "bucketize.*",
+                                                   "count_nonzero.*",
+                                                   "eq.*",
+                                                   "equal.*",
+                                                   "fractional_max_pool2d.*",
+                                                   "fractional_max_pool3d.*",
+                                                   "ge.*",
+                                                   "gt.*",
+                                                   "heaviside.*",
+                                                   "isin.*",
+                                                   "isinf.*",
+                                                   "isnan.*",
+                                                   "isneginf.*",
+                                                   "isposinf.*",
+                                                   "kthvalue.*",
+                                                   "le.*",
+                                                   "logical_and.*",
+                                                   "logical_not.*",
+                                                   "logical_or.*",
+                                                   "logical_xor.*",
+                                                   "lt.*",
+                                                   "max_pool3d_with_indices.*",
+                                                   "median.*",
+                                                   "mode.*",
+                                                   "nanmedian.*",
+                                                   "ne.*",
+                                                   "searchsorted.*",
+                                                   "signbit.*",
+                                                   "unique_consecutive.*",
+                                                   "unique_dim.*",
+                                                   "unique_dim_consecutive.*",
+                                                   "max.dim",
+                                                   "min.dim"},
+                                                  Stock);
 
-const bool kExtremes = RegisterOpsForAnyDevice(
-    {"amax", "amin", "clamp", "clamp_max", "clamp_min", "clamp_min.Tensor", "clamp_max.Tensor",
-     "clamp.Tensor", "max", "maximum", "min", "minimum"},
-    Extreme);
+const bool kExtremes =
+    RegisterOpsForAnyDevice({"amax", "amin", "fmax", "fmin", "max", "maximum", "min", "minimum",
+                             "clamp.*", "clamp_max.*", "clamp_min.*"},
+                            Extreme);
 
 const bool kIntegers = RegisterOpsForAnyDevice(
-    {"bincount", "bitwise_and.Tensor", "bitwise_not", "bitwise_or.Tensor", "bitwise_xor.Tensor",
-     "floor_divide", "floor_divide.Scalar", "remainder.Scalar", "aminmax", "remainder.Tensor"},
+    {"__ilshift__.*", "__irshift__.*", "__lshift__.*", "__rshift__.*", "aminmax.*", "bitwise_and.*",
+     "bitwise_left_shift.*", "bitwise_not.*", "bitwise_or.*", "bitwise_right_shift.*",
+     "bitwise_xor.*", "floor_divide.*", "fmod.*", "gcd.*", "lcm.*", "remainder.*"},
     OnIntegers);
 
-// cumsum adds one by one, in double.
-const bool kRoundedOnce = RegisterOpsForAnyDevice(
-    {"abs", "ceil", "cumsum", "div.Tensor", "floor", "neg", "reciprocal", "round", "sgn", "sign"},
-    Arithmetic);
+// cumsum and cumprod go one by one, in double. The others that add do so in the order of the places
+// that they read.
+const bool kRoundedOnce =
+    RegisterOpsForAnyDevice({"_to_dense", "abs", "bincount", "ceil", "col2im", "cumsum",
+                             "div.Tensor", "floor", "frac", "neg", "reciprocal", "round",
+                             "scatter.reduce", "scatter.value_reduce", "sgn", "sign", "trunc"},
+                            Arithmetic);
 
-const bool kSums =
-    RegisterOpsForAnyDevice({"add.Scalar", "rsub.Scalar", "sub.Scalar"}, Typed<SumWithNumber>);
+const bool kSums = RegisterOpsForAnyDevice(
+    {"add.Scalar", "rsub.Scalar", "rsub.Tensor", "sub.Scalar"}, Typed<SumUnlessScaled>);
+
+const bool kComposites = RegisterCompositeOps({"_batch_norm_no_update.*",
+                                               "_chunk_cat.*",
+                                               "_euclidean_dist.*",
+                                               "_grouped_mm.*",
+                                               "_is_all_true.*",
+                                               "_is_any_true.*",
+                                               "_native_batch_norm_legit_functional.*",
+                                               "_native_batch_norm_legit_no_training.*",
+                                               "_sparse_sum.*",
+                                               "_to_copy.*",
+                                               "_trilinear.*",
+                                               "_unsafe_index_put.*",
+                                               "_unsafe_masked_index.*",
+                                               "_unsafe_masked_index_put_accumulate.*",
+                                               "affine_grid_generator.*",
+                                               "allclose.*",
+                                               "arange.*",
+                                               "as_strided_scatter.*",
+                                               "bartlett_window.*",
+                                               "blackman_window.*",
+                                               "block_diag.*",
+                                               "cauchy.*",
+                                               "celu.*",
+                                               "copy.*",
+                                               "cummax.*",
+                                               "cummin.*",
+                                               "deg2rad.*",
+                                               "diag_embed.*",
+                                               "diagonal_scatter.*",
+                                               "dist.*",
+                                               "embedding_renorm.*",
+                                               "exponential.*",
+                                               "fft_fftfreq.*",
+                                               "fft_rfftfreq.*",
+                                               "geometric.*",
+                                               "hamming_window.*",
+                                               "hann_window.*",
+                                               "linalg_pinv.*",
+                                               "linear.*",
+                                               "linspace.*",
+                                               "log_normal.*",
+                                               "log_softmax.*",
+                                               "logspace.*",
+                                               "masked_scatter_backward.*",
+                                               "mv.*",
+                                               "mvlgamma.*",
+                                               "norm.*",
+                                               "normal.*",
+                                               "normal_functional.*",
+                                               "polygamma.*",
+                                               "rad2deg.*",
+                                               "rand.*",
+                                               "rand_like.*",
+                                               "randint.*",
+                                               "randint_like.*",
+                                               "randn.*",
+                                               "randn_like.*",
+                                               "random.*",
+                                               "randperm.*",
+                                               "rot90.*",
+                                               "rrelu_with_noise_backward.*",
+                                               "rrelu_with_noise_functional.*",
+                                               "select_scatter.*",
+                                               "slice_scatter.*",
+                                               "soft_margin_loss.*",
+                                               "soft_margin_loss_backward.*",
+                                               "softmax.*",
+                                               "uniform.*"});
 
 const bool kOthers = RegisterOpsForAnyDevice({
     {"add.Tensor", Typed<ElementwiseSum<Formula::kAdd, false>>},
     {"add_.Tensor", Typed<ElementwiseSum<Formula::kAdd, true>>},
-    {"arange", Range<1>},
-    {"arange.start", Range<2>},
-    {"arange.start_step", Range<3>},
+    {"cumprod", Typed<RunningProduct>},
     {"div.Scalar", Typed<WithNumber<Formula::kDivide, false>>},
     {"div_.Scalar", Typed<WithNumber<Formula::kDivide, true>>},
     {"mul.Scalar", Typed<WithNumber<Formula::kScale, false>>},
     {"mul.Tensor", Typed<Times>},
     {"mul_.Tensor", Typed<Elementwise<Formula::kTimes, true>>},
-    {"rsub.Tensor", Typed<SubtractFrom>},
     {"sub.Tensor", Typed<ElementwiseSum<Formula::kSubtract, false>>},
     {"sub_.Tensor", Typed<ElementwiseSum<Formula::kSubtract, true>>},
 });

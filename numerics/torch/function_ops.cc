@@ -40,12 +40,12 @@ at::Tensor GeluTanh(const at::Tensor& x) {
   return x.mul(x).mul(kCubic).add(1).mul(x).mul(kSlope).tanh();
 }
 
-at::Tensor Gelu(const Floats& x, std::string_view approximate) {
-  return approximate == "none" ? Function<kGelu>(x) : GeluTanh(x).add(1).mul(x).mul(0.5);
+at::Tensor Gelu(const Reals& x, std::string_view approximate) {
+  return approximate == "none" ? Function<kGelu>(AsFloats(x)) : GeluTanh(x).add(1).mul(x).mul(0.5);
 }
 
-at::Tensor GeluBackward(const Floats& grad, const Floats& x, std::string_view approximate) {
-  if (approximate == "none") return Derivative<kGeluBackward>(grad, x);
+at::Tensor GeluBackward(const Reals& grad, const Reals& x, std::string_view approximate) {
+  if (approximate == "none") return Derivative<kGeluBackward>(AsFloats(grad), AsFloats(x));
   const at::Tensor t = GeluTanh(x);
   const at::Tensor inner_slope = x.mul(x).mul(3 * kCubic).add(1).mul(kSlope);
   return grad.mul(t.mul(t).neg().add(1).mul(inner_slope).mul(x).add(t).add(1).mul(0.5));
@@ -56,8 +56,8 @@ at::Tensor Pow(const Floats& x, double exponent) {
   return exponent == 2 ? x.mul(x) : MapElements(kPower, x, exponent);
 }
 
-at::Tensor InverseRoot(const Floats& x) { return x.sqrt().reciprocal(); }
-at::Tensor TanhBackward(const Floats& grad, const Floats& y) {
+at::Tensor InverseRoot(const Reals& x) { return x.sqrt().reciprocal(); }
+at::Tensor TanhBackward(const Reals& grad, const Reals& y) {
   return grad.mul(y.mul(y).neg().add(1));
 }
 

@@ -104,8 +104,8 @@ std::array<at::Tensor, 3> NativeBatchNormBackward(
     const Floats& grad, const Floats& x, const OptionalFloats& weight, Unused /*running_mean*/,
     Unused /*running_variance*/, const Floats& mean, const Floats& inverse_deviation, bool training,
     Unused /*epsilon*/, const std::vector<bool>& wanted) {
-  const Channels channels = {PerChannel(weight, x, 1), PerChannel({}, x, 0), mean,
-                             inverse_deviation};
+  const Channels channels = {PerChannel(weight, x, 1), PerChannel({}, x, 0), PerChannel(mean, x, 0),
+                             PerChannel(inverse_deviation, x, 1)};
   const auto grads = Backward(grad, x, channels, training, kUnbounded);
   return {grads[0], wanted[1] ? grads[1] : at::Tensor(), wanted[2] ? grads[2] : at::Tensor()};
 }

@@ -2,6 +2,7 @@
 // nodes of it, which in a small model cost more than the arithmetic. The bits are those of the ops.
 #include "numerics/torch/fused_linear.h"
 
+#include <ATen/TensorSubclassLikeUtils.h>
 #include <ATen/ops/linear_native.h>
 #include <torch/csrc/autograd/function.h>
 #include <torch/csrc/autograd/functions/utils.h>
@@ -16,6 +17,7 @@
 #include <utility>
 
 #include "numerics/parallel.h"
+#include "numerics/torch/dispatch.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
 #include "numerics/torch/placement.h"
@@ -113,8 +115,12 @@ auto MakeNode(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& b
 }
 
 bool Suits(const at::Tensor& t) {
-  return IsPlain(t) && t.is_contiguous() && t.numel() > 0 && !torch::autograd::isFwGradDefined(t);
+  return IsPlain(t) && t.is_contiguous() && t.numel() > 0 && !torch::autograd::isFwGradDefined(t) &&
+         !at::isTensorSubclassLike(t);
 }
+
+const bool kFusedLinear =
+    OnFirstScope([] { AboveAutograd().impl("linear", TORCH_FN(FusedLinear)); });
 
 }  // namespace
 
@@ -131,6 +137,7 @@ at::Tensor FusedLinear(const at::Tensor& x, const at::Tensor& weight,
     return FusedLinear(x.to(GpuDevice()), weight.to(GpuDevice()),
                        bias.defined() ? bias.to(GpuDevice()) : bias);
   }
+  const DefaultFloatingPoint rounding;
   at::DimVector shape(x.sizes());
   shape.back() = weight.size(0);
   at::Tensor out = EmptyFloats(shape, x);
@@ -141,7 +148,5 @@ at::Tensor FusedLinear(const at::Tensor& x, const at::Tensor& weight,
   }
   return out;
 }
-
-TORCH_LIBRARY_IMPL(aten, AutogradCPU, library) { library.impl("linear", TORCH_FN(FusedLinear)); }
 
 }  // namespace verbatim::numerics

@@ -8,9 +8,10 @@
 
 namespace verbatim::numerics {
 
-// Whether it is float32 and not sparse.
+// Whether it is float32, and its memory holds its values as they are.
 inline bool IsPlain(const at::Tensor& t) {
-  return t.scalar_type() == at::kFloat && t.layout() == at::kStrided;
+  return t.scalar_type() == at::kFloat && t.layout() == at::kStrided && !t.is_neg() &&
+         !t._is_zerotensor();
 }
 
 // Those of its device.

@@ -8,23 +8,11 @@
 #include <span>
 
 #include "numerics/torch/layout.h"
+#include "numerics/torch/reduced.h"
 #include "numerics/torch/typed_op.h"
 
 namespace verbatim::numerics {
 namespace {
-
-// Applies a loss's `reduction` to its terms, of which `count` enter a mean.
-at::Tensor Reduced(const at::Tensor& losses, int64_t reduction, double count) {
-  if (reduction == at::Reduction::None) return losses;
-  at::Tensor loss = EmptyFloats({}, losses);
-  KernelsFor(losses).SumRows(1, losses.numel(), Data(losses.contiguous()),
-                             reduction == at::Reduction::Mean ? count : 1, Data(loss));
-  return loss;
-}
-
-at::Tensor Reduced(const at::Tensor& losses, int64_t reduction) {
-  return Reduced(losses, reduction, static_cast<double>(losses.numel()));
-}
 
 // The gradient that comes to a loss, times the slopes of its terms.
 at::Tensor Chained(const at::Tensor& grad, const at::Tensor& slopes, int64_t reduction) {
@@ -47,15 +35,15 @@ at::Tensor CrossEntropyOfLogits(const Floats& logits, const Floats& target,
   return Reduced(weight.defined() ? out * weight : out, reduction);
 }
 
-at::Tensor CrossEntropyOfProbabilities(const Floats& p, const Floats& target,
-                                       const OptionalFloats& weight, int64_t reduction) {
+at::Tensor CrossEntropyOfProbabilities(const Reals& p, const Reals& target,
+                                       const at::Tensor& weight, int64_t reduction) {
   const at::Tensor losses =
       ((target - 1) * (-p).log1p().clamp_min(-100)) - (target * p.log().clamp_min(-100));
   return Reduced(weight.defined() ? losses * weight : losses, reduction);
 }
 
-at::Tensor CrossEntropyOfProbabilitiesBackward(const Floats& grad, const Floats& p,
-                                               const Floats& target, const OptionalFloats& weight,
+at::Tensor CrossEntropyOfProbabilitiesBackward(const Reals& grad, const Reals& p,
+                                               const Reals& target, const at::Tensor& weight,
                                                int64_t reduction) {
   const at::Tensor slopes = (p - target) / (p * (1 - p)).clamp_min(1e-12);
   return Chained(grad, weight.defined() ? slopes * weight : slopes, reduction);
@@ -112,15 +100,17 @@ at::Tensor NllLossBackward(const Floats& given, const Floats& x, const at::Tenso
 }
 
 // Each pixel is an example.
-std::array<at::Tensor, 2> PixelNllLoss(const Floats& x, const at::Tensor& labels,
+std::array<at::Tensor, 2> PixelNllLoss(const Reals& x, const at::Tensor& labels,
                                        const std::optional<at::Tensor>& weight, int64_t reduction,
                                        int64_t ignored) {
+  TORCH_CHECK(x.dim() == 4 && labels.sizes() == at::IntArrayRef({x.size(0), x.size(2), x.size(3)}),
+              "targets of shape ", labels.sizes(), " do not fit scores of ", x.sizes());
   const auto [loss, count] = at::nll_loss_forward(x.movedim(1, -1).flatten(0, -2), labels.flatten(),
                                                   weight, reduction, ignored);
   return {loss.dim() == 0 ? loss : loss.view(labels.sizes()), count};
 }
 
-at::Tensor PixelNllLossBackward(const Floats& grad, const Floats& x, const at::Tensor& labels,
+at::Tensor PixelNllLossBackward(const Reals& grad, const Reals& x, const at::Tensor& labels,
                                 const std::optional<at::Tensor>& weight, int64_t reduction,
                                 int64_t ignored, const at::Tensor& count) {
   const at::Tensor scores = x.movedim(1, -1);
@@ -130,26 +120,28 @@ at::Tensor PixelNllLossBackward(const Floats& grad, const Floats& x, const at::T
       .movedim(-1, 1);
 }
 
-at::Tensor SquaredError(const Floats& x, const Floats& target, int64_t reduction) {
+at::Tensor SquaredError(const Reals& x, const Reals& target, int64_t reduction) {
   return Reduced((x - target).square(), reduction);
 }
-at::Tensor SquaredErrorBackward(const Floats& grad, const Floats& x, const Floats& target,
+at::Tensor SquaredErrorBackward(const Reals& grad, const Reals& x, const Reals& target,
                                 int64_t reduction) {
   return Chained(grad * 2, x - target, reduction);
 }
 
 // The smooth L1 loss is Huber's, divided by the width of its round part.
 template <bool kDivides>
-at::Tensor Huber(const Floats& x, const Floats& target, int64_t reduction, double width) {
+at::Tensor Huber(const Reals& x, const Reals& target, int64_t reduction, double width) {
   const at::Tensor error = (x - target).abs();
+  if (kDivides && width == 0) return Reduced(error, reduction);
   const at::Tensor round = error.clamp_max(width);
   const at::Tensor losses = round * (error - (round / 2));
   return Reduced(kDivides ? losses / width : losses, reduction);
 }
 
 template <bool kDivides>
-at::Tensor HuberBackward(const Floats& grad, const Floats& x, const Floats& target,
-                         int64_t reduction, double width) {
+at::Tensor HuberBackward(const Reals& grad, const Reals& x, const Reals& target, int64_t reduction,
+                         double width) {
+  if (kDivides && width == 0) return Chained(grad, (x - target).sign(), reduction);
   const at::Tensor slopes = (x - target).clamp(-width, width);
   return Chained(grad, kDivides ? slopes / width : slopes, reduction);
 }

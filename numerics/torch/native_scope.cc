@@ -202,8 +202,7 @@ void Dispatch(const c10::OperatorHandle& op, c10::DispatchKeySet keys, Stack* st
 }
 
 bool PrepareLibTorch() {
-  // The first one makes settings of its own, which must not come after those of a NativeScope.
-  const PortableScope first(std::nullopt);
+  DedicateProcessToTraining();
   // cuBLAS reads this as it starts, and is not deterministic without it.
   setenv("CUBLAS_WORKSPACE_CONFIG", kCublasWorkspace, /*replace=*/0);
   // TF32 keeps 10 bits of each factor, and cuDNN would use it for float32 unasked.

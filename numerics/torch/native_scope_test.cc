@@ -16,9 +16,6 @@
 namespace verbatim::numerics {
 namespace {
 
-using ::testing::HasSubstr;
-using ::testing::ThrowsMessage;
-
 constexpr RandomAddress kAddress = {.seed = 7, .purpose = Purpose::kTraining, .step = 3};
 
 std::vector<at::Tensor> Draws(c10::Device device) {
@@ -49,11 +46,7 @@ TEST(NativeScope, DrawsWhatAPortableScopeDraws) {
   }
 }
 
-TEST(NativeScope, RunsWhatAPortableScopeRefusesAndFollowsTheAddress) {
-  {
-    const PortableScope scope(kAddress);
-    EXPECT_THAT([] { at::randperm(50); }, ThrowsMessage<RefusedOp>(HasSubstr("numerics=NATIVE")));
-  }
+TEST(NativeScope, StockRandomOpsFollowTheAddress) {
   const auto shuffled = [](uint64_t step) {
     const NativeScope scope({.step = step}, at::kCPU, /*bfloat16=*/false);
     return at::randperm(50);
@@ -65,7 +58,8 @@ TEST(NativeScope, RunsWhatAPortableScopeRefusesAndFollowsTheAddress) {
 TEST(NativeScope, ItsSettingsEndWithIt) {
   SetThreads(2);
   const at::Tensor x = at::ones({2, 2});
-  const at::Context& context = at::globalContext();
+  at::Context& context = at::globalContext();
+  context.setUserEnabledMkldnn(false);
   {
     const NativeScope scope(kAddress, at::kCPU, /*bfloat16=*/true);
     EXPECT_EQ(x.mm(x).scalar_type(), at::kBFloat16);

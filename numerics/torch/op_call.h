@@ -8,10 +8,16 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <source_location>
 #include <span>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "numerics/parallel.h"
+#include "numerics/random.h"
 
 namespace c10 {
 class OperatorHandle;
@@ -29,21 +35,29 @@ class OpCall {
   const at::Tensor& Tensor(int argument) const;
   // The same, refusing all but float32.
   const at::Tensor& Floats(int argument) const;
+  // Whether the op writes to it, as an in-place form does.
+  bool IsWritten(int argument) const;
+  // A tensor or a number as a tensor, which is undefined for None.
+  at::Tensor Operand(int argument) const;
   // A list of tensors, undefined where it holds None.
   std::vector<at::Tensor> Tensors(int argument) const;
   // Also for a ScalarType or a MemoryFormat.
   int64_t Int(int argument) const;
   std::vector<int64_t> Ints(int argument) const;
+  at::Scalar Scalar(int argument) const;
   double Number(int argument) const;
   bool IsInt(int argument) const;
   bool Bool(int argument) const;
   std::vector<bool> Bools(int argument) const;
   std::string_view String(int argument) const;
+  // PortableScope::NextStream for a `Generator?` argument.
+  std::optional<RandomStream> NextStream(int argument) const;
   // The dtypes of all tensor arguments.
   std::vector<at::ScalarType> TensorTypes() const;
 
-  // A kernel ends with exactly one of these three.
+  // A kernel ends with exactly one of these four.
   void Return(std::initializer_list<at::Tensor> results);
+  void ReturnBool(bool result);
   void RunStock();
   // `circumstance` follows the op's name in the message, as in "with alpha other than 1".
   [[noreturn]] void Refuse(std::string_view circumstance) const;
@@ -59,14 +73,23 @@ class OpCall {
   std::vector<c10::IValue>& stack_;
 };
 
-// An op's in-place form, such as "relu_", needs no entry: it copies the result back.
+// As OpCall::Refuse, from anywhere within a kernel.
+struct Unsupported {
+  std::string circumstance;
+};
+[[noreturn]] inline void Refuse(std::string circumstance) {
+  throw Unsupported{std::move(circumstance)};  // NOLINT(bugprone-std-exception-baseclass)
+}
+
+// An op's in-place and `out` forms, such as "relu_", need no entry: the result is copied there.
 struct PortableOp {
-  const char* name;  // With its overload, as in "add.Tensor".
+  const char* name;  // With its overload, as in "add.Tensor", or "add.*" for all.
   void (*kernel)(OpCall& call);
   std::source_location place = std::source_location::current();
 };
 
-// Call these before main(). They always return true.
+// Call these before main(). They always return true. A kernel from outside numerics/torch takes the
+// place of Verbatim's own.
 //
 // A kernel runs outside the scope and outside autograd: the ops that it calls are stock ones, so it
 // may use them only to allocate, view and copy. Its tensors are on the host; those of a run on a
@@ -82,6 +105,31 @@ bool RegisterOpsForAnyDevice(std::initializer_list<const char*> names, void (*ke
 // A definition runs outside autograd but within the scope: it is written in other portable ops.
 bool RegisterDefinedOps(std::initializer_list<PortableOp> ops);
 
+// A definition that takes what an op's other entry refuses, if it has one. Its tensors are dense,
+// and neither complex nor of half precision.
+bool RegisterGeneralOps(std::initializer_list<PortableOp> ops);
+bool RegisterGeneralOps(std::initializer_list<const char*> names, void (*kernel)(OpCall& call),
+                        std::source_location place = std::source_location::current());
+// The same for complex numbers too.
+bool RegisterComplexOps(std::initializer_list<PortableOp> ops);
+// Ops that LibTorch itself writes in other ops, without arithmetic of their own.
+bool RegisterCompositeOps(std::initializer_list<const char*> names,
+                          std::source_location place = std::source_location::current());
+
+// Within it this thread's ops are stock ones, and use no other thread. With more, the order of
+// their writes to one place would be a matter of chance.
+class StockScope {
+ public:
+  StockScope();
+  ~StockScope();
+  StockScope(const StockScope&) = delete;
+  StockScope& operator=(const StockScope&) = delete;
+
+ private:
+  bool was_within_;
+  int threads_;
+};
+
 // Gives the code of a custom autograd function a kernel's surroundings.
 class KernelScope {
  public:
@@ -89,6 +137,8 @@ class KernelScope {
 
  private:
   c10::impl::ExcludeDispatchKeyGuard guard_;
+  StockScope stock_;
+  DefaultFloatingPoint rounding_;
 };
 
 // Of a contiguous float32 tensor.

@@ -122,6 +122,7 @@ inline constexpr double kSaturating = 0.5;
 
 inline void Check(const Function& function, const Tensors& inputs, double ulps = 16,
                   double smallest = 0x1p-100) {
+  DedicateProcessToTraining();
   PoisonNewBuffers(true);
   SetThreads(3);
   Tensors doubles;

@@ -26,10 +26,10 @@ Windows WindowsOf(const at::Tensor& input, const Ints& kernel, const Ints& strid
     const int64_t taps = option(kernel, 0);
     const Window w = {input.size(2 + dim), taps, option(stride, taps), option(padding, 0),
                       option(dilation, 1)};
-    TORCH_CHECK(w.taps > 0 && w.stride > 0 && w.padding >= 0 && 2 * w.padding <= w.taps &&
-                    w.dilation > 0 && w.dilation <= w.inputs &&
-                    w.Span() <= w.inputs + (2 * w.padding),
-                "the pooling window does not fit an input of ", input.sizes());
+    if (w.taps <= 0 || w.stride <= 0 || w.padding < 0 || 2 * w.padding > w.taps ||
+        w.dilation <= 0 || w.dilation > w.inputs || w.Span() > w.inputs + (2 * w.padding)) {
+      Refuse("with a window that does not fit");
+    }
     return w;
   };
   return {window(0), window(1)};

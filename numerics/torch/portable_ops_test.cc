@@ -1,7 +1,9 @@
 // Each portable op, forward and backward, against stock LibTorch in float64.
+#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Reduction.h>
 #include <ATen/core/Tensor.h>
+#include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/_scaled_dot_product_attention_math.h>
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/arange.h>
@@ -18,17 +20,22 @@
 #include <cstdint>
 #include <fstream>
 #include <functional>
+#include <future>
 #include <numbers>
+#include <optional>
+#include <set>
 #include <sstream>
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "numerics/corrections.h"
 #include "numerics/routines.h"
 #include "numerics/torch/op_call.h"
 #include "numerics/torch/op_check.h"
+#include "numerics/torch/op_table.h"
 #include "numerics/torch/portable_scope.h"
 
 namespace verbatim::numerics {
@@ -245,28 +252,55 @@ std::string Refusal(const std::function<void()>& body) {
   return "not refused";
 }
 
-TEST(PortableScope, RefusesByOpTypeAndArgument) {
+TEST(PortableScope, RefusesByOpAndTypeWithAWayRound) {
   const at::Tensor x = Random({3, 3});
-  const at::Tensor doubles = x.to(at::kDouble);
-  EXPECT_THAT(Refusal([&] { x.lgamma(); }), HasSubstr("aten::lgamma has no portable kernel"));
-  EXPECT_THAT(Refusal([&] { x.add(x, 2); }), HasSubstr("aten::add.Tensor with alpha"));
-  EXPECT_THAT(Refusal([&] { doubles.mm(doubles); }), HasSubstr("aten::mm on Double"));
-  EXPECT_THAT(Refusal([&] { x.to(at::kLong); }), HasSubstr("from floats to integers"));
-  EXPECT_THAT(Refusal([&] { x.clone().add_(x, 2); }), HasSubstr("aten::add_.Tensor with alpha"));
-  EXPECT_THAT(Refusal([&] { at::arange(0.0, 1.0, 0.1); }), HasSubstr("aten::arange"));
-  EXPECT_NO_THROW(x.lgamma());  // The scope has ended.
+  EXPECT_THAT(
+      Refusal([&] { at::special_airy_ai(x); }),
+      testing::ContainsRegex("aten::special_airy_ai has no portable kernel.*numerics=NATIVE"));
+  EXPECT_THAT(Refusal([&] { x.to(at::kBFloat16).exp(); }),
+              HasSubstr("aten::exp in half precision"));
+  EXPECT_THAT(Refusal([&] { x.to(at::kComplexFloat).sin(); }), HasSubstr("view_as_real"));
+  EXPECT_THAT(Refusal([&] { x.to_sparse().mm(x); }), HasSubstr("use dense ones"));
+  EXPECT_NO_THROW(at::special_airy_ai(x));  // The scope has ended.
 }
 
 TEST(PortableScope, RefusesInTheBackwardPassToo) {
-  const at::Tensor y = Random({3}).requires_grad_().lgamma().sum();
-  EXPECT_THAT(Refusal([&] { y.backward(); }), HasSubstr("aten::digamma"));
+  const at::Tensor y = Random({3}).to(at::kBFloat16).requires_grad_().exp().to(at::kFloat).sum();
+  EXPECT_THAT(Refusal([&] { y.backward(); }), HasSubstr("aten::mul"));
 }
 
-TEST(PortableScope, TheDocsListEveryOp) {
+TEST(PortableScope, ThePipelineRefusesDrawsThatAResumeCouldNotRepeat) {
+  EXPECT_THAT(Refusal([] { at::randn({2}, at::detail::createCPUGenerator(1)); }),
+              HasSubstr("a generator of its own"));
+  EXPECT_THAT(Refusal([] { std::async(std::launch::async, [] { at::randn({2}); }).get(); }),
+              HasSubstr("a thread of its own"));
+}
+
+TEST(PortableScope, AnInnerScopeDrawsOnFromThePipelinesAddress) {
+  const auto second_draw = [](bool nested) {
+    const PortableScope scope(RandomAddress{.seed = 5});
+    at::rand({3});
+    std::optional<PortableScope> inner;
+    if (nested) inner.emplace();
+    return at::rand({3});
+  };
+  EXPECT_TRUE(second_draw(true).equal(second_draw(false)));
+}
+
+TEST(PortableScope, EveryEntryNamesAnOpAndIsInTheDocs) {
   std::stringstream docs;
   docs << std::ifstream("docs/ops.md").rdbuf();
-  for (const std::string& op : PortableOps()) {
-    EXPECT_NE(docs.str().find("`" + op + "`"), std::string::npos) << op;
+  std::set<std::string> known;
+  for (const c10::OperatorName& name : c10::Dispatcher::singleton().getAllOpNames()) {
+    if (const auto op = c10::Dispatcher::singleton().findSchema(name))
+      known.insert({c10::toString(name), "aten::" + std::string(Stem(op->schema())) + ".*"});
+  }
+  for (const auto& [file, names] : PortableOpsByFile()) {
+    for (const std::string& name : names) {
+      EXPECT_TRUE(known.contains("aten::" + name)) << name << " in " << file;
+      EXPECT_TRUE(absl::StrContains(docs.view(), "`" + name.substr(0, name.find('.')) + "`"))
+          << name << " needs //tools/reference:write";
+    }
   }
 }
 

@@ -9,9 +9,13 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <thread>
 
 #include "numerics/random.h"
+
+namespace at {
+struct Generator;
+}  // namespace at
 
 namespace verbatim::numerics {
 
@@ -20,33 +24,54 @@ class RefusedOp : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// It covers the thread that makes it. Scopes do not nest.
+// It covers every thread of the process, and when the last one ends LibTorch is as it was before.
+// Scopes nest, and end on the thread that made them. The first one writes to LibTorch's dispatch
+// tables, so open it while no other thread runs ops.
 class PortableScope {
  public:
-  // The scope's n-th random op draws from `address` with draw = n. Without an address, random ops
-  // leave their memory untouched, which serves to learn a model's size before filling it.
+  // Random ops follow their torch::Generator, and so `manual_seed` and saved states. Within a scope
+  // of the other kind it changes nothing.
+  PortableScope();
+
+  // For the pipeline. The n-th random op on this thread draws from `address` with draw = n, and
+  // those on other threads are refused. Without an address, random ops may leave their memory
+  // untouched, which serves to learn a model's size before filling it.
   //
   // `model` is the extension of the model that computes, if one does, and outlives the scope. A
   // kernel that is not Verbatim's must be among its sources, since only those are in the id.
-  explicit PortableScope(std::optional<RandomAddress> address, std::string_view model = "");
+  explicit PortableScope(std::optional<RandomAddress> address, std::string_view model = "",
+                         bool fused_attention_dropout = false);
   ~PortableScope();
   PortableScope(const PortableScope&) = delete;
   PortableScope& operator=(const PortableScope&) = delete;
 
-  // Whether this thread is in one.
+  // Whether this thread's next op is a portable one. Within a kernel it is not.
   static bool Active();
-  // The stream for the next random op of this thread's scope.
-  static std::optional<RandomStream> NextStream();
+  // The stream for this thread's next random op. `generator` may be null.
+  static std::optional<RandomStream> NextStream(const at::Generator* generator = nullptr);
 
-  std::string_view model() const { return model_; }
+  // These speak of the scope that covers this thread.
+  static std::string model();
+  static bool IsPipeline();
+  // Whether attention with dropout takes the fused kernel, and not LibTorch's dozen ops.
+  static bool FusesAttentionDropout();
 
  private:
+  void Open();
+  // With the list of scopes locked. Null if no scope of the pipeline is open.
+  static PortableScope* OfPipeline();
+
+  bool is_pipeline_ = false;
   std::optional<RandomAddress> address_;
   std::string_view model_;
+  bool fused_attention_dropout_ = true;
+  std::thread::id thread_ = std::this_thread::get_id();
+  bool engine_had_threads_ = false;
 };
 
-// The ops that a scope runs, such as "add.Tensor", sorted.
-std::vector<std::string> PortableOps();
+// For speed alone, and for good: tensors come from buffer.h, and LibTorch starts no threads that
+// would fight the pool for its cores.
+void DedicateProcessToTraining();
 
 }  // namespace verbatim::numerics
 

@@ -43,16 +43,17 @@ at::Tensor SumOver(const at::Tensor& x, const std::vector<int64_t>& dims, bool k
 }
 
 template <bool kMean>
-OrStock Reduce(const at::Tensor& x, const Ints& dims, bool keep_dims, Given dtype) {
+at::Tensor Reduce(const at::Tensor& x, const Ints& dims, bool keep_dims, Given dtype) {
   if (dtype.given) Refuse("with a dtype");
-  if (c10::isIntegralType(x.scalar_type(), /*includeBool=*/true)) return std::nullopt;
+  if (c10::isIntegralType(x.scalar_type(), /*includeBool=*/true))
+    return kMean ? x.mean(dims, keep_dims) : x.sum(dims, keep_dims);
   const at::Tensor out = SumOver(AsFloats(x), dims, keep_dims);
   if (kMean && out.numel() > 0) out.div_(x.numel() / out.numel());
   return out;
 }
 
 template <bool kMean>
-OrStock ReduceAll(const at::Tensor& x, Given dtype) {
+at::Tensor ReduceAll(const at::Tensor& x, Given dtype) {
   return Reduce<kMean>(x, {}, false, dtype);
 }
 

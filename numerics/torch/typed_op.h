@@ -5,9 +5,10 @@
 //   at::Tensor LeakyRelu(const Floats& x, double slope) { return at::where(x > 0, x, x * slope); }
 //   const bool kRegistered = RegisterDefinedOps({{"leaky_relu", Typed<LeakyRelu>}});
 //
-// A parameter is one of the types below, an at::Tensor, a vector of tensors or of bool, an int64_t,
-// double, bool or string_view, or an optional of a number. The result is a tensor, a std::array of
-// tensors, or OrStock.
+// A parameter is one of the types below, an at::Tensor (which also takes a number or None), an
+// at::Scalar or at::ScalarType, a vector of tensors or of bool, an int64_t, double, bool or
+// string_view, or an optional of one of these. The result is a tensor, a std::array or std::tuple
+// of tensors, OrStock, or void.
 #ifndef VERBATIM_NUMERICS_TORCH_TYPED_OP_H_
 #define VERBATIM_NUMERICS_TORCH_TYPED_OP_H_
 
@@ -29,6 +30,8 @@ namespace verbatim::numerics {
 struct Floats : at::Tensor {};
 // The same, but undefined for None.
 struct OptionalFloats : at::Tensor {};
+// A tensor of float32 or float64.
+struct Reals : at::Tensor {};
 // Empty for None.
 using Ints = std::vector<int64_t>;
 struct Unused {};
@@ -37,21 +40,32 @@ struct Given {
   bool given;
 };
 
+// A tensor that the op changes in a few places, so that its in-place form should spare the copy.
+struct Updated : at::Tensor {
+  at::Tensor Writable() const { return in_place ? at::Tensor(*this) : clone(); }
+
+  bool in_place;
+};
+
+// A `Generator?` argument.
+struct Randomness {
+  std::optional<RandomStream> Next() const { return call.NextStream(argument); }
+
+  const OpCall& call;
+  int argument;
+};
+
 // Without a value, LibTorch's own kernel runs.
 using OrStock = std::optional<at::Tensor>;
 
-// As OpCall::Refuse, from anywhere within a typed kernel.
-struct Unsupported {
-  std::string circumstance;
-};
-[[noreturn]] inline void Refuse(std::string circumstance) {
-  throw Unsupported{std::move(circumstance)};  // NOLINT(bugprone-std-exception-baseclass)
-}
-
 inline Floats AsFloats(const at::Tensor& tensor) {
-  if (tensor.scalar_type() != at::kFloat)
+  if (tensor.scalar_type() != at::kFloat || tensor.layout() != at::kStrided)
     Refuse(std::string("on ") + c10::toString(tensor.scalar_type()));
   return {tensor};
+}
+
+inline Reals AsReals(const at::Tensor& tensor) {
+  return {tensor.scalar_type() == at::kDouble ? tensor : AsFloats(tensor)};
 }
 
 namespace typed_op_internal {
@@ -67,7 +81,17 @@ T Read(const OpCall& call, int i) {
   else if constexpr (std::is_same_v<T, OptionalFloats>)
     return {call.Has(i) ? call.Floats(i) : at::Tensor()};
   else if constexpr (std::is_same_v<T, at::Tensor>)
-    return call.Tensor(i);
+    return call.Operand(i);
+  else if constexpr (std::is_same_v<T, Reals>)
+    return AsReals(call.Tensor(i));
+  else if constexpr (std::is_same_v<T, Updated>)
+    return {call.Tensor(i), call.IsWritten(i)};
+  else if constexpr (std::is_same_v<T, Randomness>)
+    return {call, i};
+  else if constexpr (std::is_same_v<T, at::Scalar>)
+    return call.Scalar(i);
+  else if constexpr (std::is_same_v<T, at::ScalarType>)
+    return static_cast<T>(call.Int(i));
   else if constexpr (std::is_same_v<T, std::vector<at::Tensor>>)
     return call.Tensors(i);
   else if constexpr (std::is_same_v<T, Ints>)
@@ -90,18 +114,20 @@ inline void Finish(OpCall& call, const at::Tensor& result) { call.Return({result
 inline void Finish(OpCall& call, const OrStock& result) {
   result ? call.Return({*result}) : call.RunStock();
 }
-template <size_t kCount>
-void Finish(OpCall& call, const std::array<at::Tensor, kCount>& results) {
+template <typename Several>
+  requires(std::tuple_size<Several>::value > 0)
+void Finish(OpCall& call, const Several& results) {
   std::apply([&](const auto&... each) { call.Return({each...}); }, results);
 }
 
 template <typename Result, typename... Parameters>
 void Call(Result (*kernel)(Parameters...), OpCall& call) {
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-    try {
+    if constexpr (std::is_void_v<Result>) {
+      kernel(Read<std::decay_t<Parameters>>(call, kIndex)...);
+      call.Return({});
+    } else {
       Finish(call, kernel(Read<std::decay_t<Parameters>>(call, kIndex)...));
-    } catch (const Unsupported& unsupported) {
-      call.Refuse(unsupported.circumstance);
     }
   }(std::index_sequence_for<Parameters...>());
 }
@@ -111,6 +137,13 @@ void Call(Result (*kernel)(Parameters...), OpCall& call) {
 template <auto kKernel>
 void Typed(OpCall& call) {
   typed_op_internal::Call(kKernel, call);
+}
+
+// The same for a lambda, as an entry of a table.
+template <typename Lambda>
+PortableOp Op(const char* name, Lambda /*kernel*/,
+              std::source_location place = std::source_location::current()) {
+  return {name, [](OpCall& call) { typed_op_internal::Call(+Lambda(), call); }, place};
 }
 
 }  // namespace verbatim::numerics

@@ -3,7 +3,10 @@ load("//tools:layers.bzl", "later_packages")
 load("//tools:proto.bzl", "verbatim_proto_library")
 load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
-package(default_visibility = later_packages())
+package(
+    default_visibility = later_packages(),
+    features = ["light_optimization"],
+)
 
 verbatim_proto_library(
     name = "offer_proto",
@@ -159,7 +162,6 @@ cc_binary(
     name = "libnvidia-ml.so.1",
     testonly = True,
     srcs = ["fake_nvml.cc"],
-    copts = ["-fPIC"],
     features = ["-precompiled_header"],
     linkshared = True,
     deps = [":nvml_header"],

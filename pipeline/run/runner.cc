@@ -207,7 +207,7 @@ absl::Status Compute(const RunKey& key, Store& store, const RunOptions& options,
 
 void AddObservers(RunOptions::OnStart on_start, RunOptions::OnStep on_step, RunOptions& options) {
   const auto before = [](auto first, auto next) {
-    return [first, next](const auto&... arguments) {
+    return [first = std::move(first), next = std::move(next)](const auto&... arguments) {
       VERBATIM_RETURN_IF_ERROR(first(arguments...));
       return next ? next(arguments...) : absl::OkStatus();
     };

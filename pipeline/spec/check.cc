@@ -111,13 +111,17 @@ std::optional<BrokenRule> Check(const Message& message, const Places* places,
 std::optional<BrokenRule> FindBrokenRule(const Message& message, const Places* places) {
   std::optional<BrokenRule> broken = Check(message, places, {});
   const auto* spec = google::protobuf::DynamicCastMessage<Experiment>(&message);
-  if (broken || spec == nullptr || !spec->bfloat16() || IsNative(*spec)) return broken;
+  if (broken || spec == nullptr) return broken;
+  const bool native = IsNative(*spec);
+  if (!(native ? spec->fused_attention_dropout() : spec->bfloat16())) return std::nullopt;
   BrokenRule at;
-  at.path = "bfloat16";
+  at.path = native ? "fused_attention_dropout" : "bfloat16";
   if (places != nullptr) {
     Locate(*places, *Experiment::descriptor()->FindFieldByName(at.path), kSingular, at);
   }
-  return Breaks(at, " needs numerics: NATIVE, since the portable kernels are float32");
+  return Breaks(
+      at, native ? " names a portable kernel, so it cannot go with numerics: NATIVE"
+                 : " needs numerics: NATIVE, since the portable kernels have no half precision");
 }
 
 }  // namespace verbatim

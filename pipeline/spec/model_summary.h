@@ -3,7 +3,6 @@
 
 #include <string_view>
 
-#include "absl/status/statusor.h"
 #include "base/registry.h"
 
 namespace verbatim {

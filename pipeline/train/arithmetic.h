@@ -10,7 +10,8 @@
 namespace verbatim {
 
 inline Arithmetic ArithmeticOf(const Experiment& spec, std::string device = "cpu") {
-  return {IsNative(spec), spec.bfloat16(), std::move(device), spec.numerics_revision()};
+  return {IsNative(spec), spec.bfloat16(), std::move(device), spec.numerics_revision(),
+          spec.fused_attention_dropout()};
 }
 
 }  // namespace verbatim

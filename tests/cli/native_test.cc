@@ -101,6 +101,8 @@ TEST_F(NativeTest, WhatCannotBeHadIsRefused) {
   EXPECT_TRUE(Has(Shell("verbatim run native.textproto --device tpu", 2).err, "takes cpu, cuda"));
   EXPECT_TRUE(Has(Shell("verbatim pin tiny.textproto --pins pins --tolerance 0.1", 2).err,
                   "is for NATIVE"));
+  EXPECT_TRUE(Has(Shell("verbatim run native.textproto --set fused_attention_dropout=true", 2).err,
+                  "cannot go with numerics: NATIVE"));
   Write("half.textproto", std::string(kTinySpec) + "bfloat16: true\n");
   EXPECT_TRUE(Has(Shell("verbatim run half.textproto", 2).err,
                   "half.textproto:6:1: bfloat16 needs numerics: NATIVE"));

@@ -16,7 +16,7 @@ class OwnDataTest : public ProgramTest {
 
   // Rows of three numbers below `values`, and a label that has nothing to do with them.
   static std::string Noise(int rows, int values) {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     std::string csv;
     for (int i = 0; i < rows; ++i) {
       for (int column = 0; column < 3; ++column) absl::StrAppend(&csv, random() % values, ",");

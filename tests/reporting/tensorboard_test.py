@@ -25,7 +25,7 @@ def scalars(logs: str, tag: str) -> list[tuple[int, float]]:
 
 
 def check(logs: str, flags: list[str]) -> None:
-    out = SCRATCH / "out"
+    out = SCRATCH / f"{logs}_out"
     subprocess.run([*RUN, *flags, "--tensorboard", SCRATCH / logs, "--out", out], check=True)
     rows = list(csv.DictReader((out / "metrics.csv").read_text().splitlines()))
     for tag, column in [

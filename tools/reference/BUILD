@@ -14,11 +14,14 @@ cc_library(
 cc_binary(
     name = "write",
     srcs = ["write.cc"],
+    features = ["libtorch_headers"],
     deps = [
         ":spec_fields",
         "//base:code_digest",
         "//base:status",
         "//base/io:file",
+        "//numerics/torch:dispatch",
+        "//numerics/torch:portable_ops",
         "//pipeline/run:code_key",
     ],
 )

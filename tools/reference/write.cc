@@ -1,4 +1,5 @@
-// Writes docs/fields.md from the protos and their comments, and adds new fields to the frozen list:
+// Writes what is generated from the code: docs/fields.md, the list in docs/ops.md, the frozen
+// fields and the digests of released code.
 //   ./bazel run //tools/reference:write
 #include <unistd.h>
 
@@ -21,6 +22,7 @@
 #include "base/status.h"
 #include "google/protobuf/compiler/importer.h"
 #include "google/protobuf/descriptor_database.h"
+#include "numerics/torch/op_table.h"
 #include "pipeline/run/code_key.h"
 #include "tools/reference/spec_fields.h"
 
@@ -112,7 +114,21 @@ std::string ReleasedCode() {
   return text;
 }
 
+// The page as it is, with a new table at its end.
+std::string WithOpTable(std::string_view page) {
+  constexpr std::string_view kHead = "| File | Ops |\n|---|---|\n";
+  std::string text = absl::StrCat(page.substr(0, page.find(kHead)), kHead);
+  for (const auto& [file, names] : numerics::PortableOpsByFile()) {
+    std::set<std::string> stems;
+    for (const std::string& name : names) stems.insert(name.substr(0, name.find('.')));
+    absl::StrAppend(&text, "| `", file, "` | `", absl::StrJoin(stems, "` `"), "` |\n");
+  }
+  return text;
+}
+
 absl::Status Write() {
+  VERBATIM_ASSIGN_OR_RETURN(const std::string ops, ReadFile("docs/ops.md", 1 << 20));
+  VERBATIM_RETURN_IF_ERROR(WriteFile("docs/ops.md", WithOpTable(ops)));
   VERBATIM_RETURN_IF_ERROR(WriteFile("pipeline/run/released_code.inc", ReleasedCode()));
   const std::string frozen = "pipeline/spec/frozen_fields.txt";
   VERBATIM_ASSIGN_OR_RETURN(const std::string text, ReadFile(frozen, 1 << 20));

@@ -19,10 +19,8 @@ cc_binary(
         "shim_kernels.cc",
     ],
     copts = [
-        "-fPIC",
         # Kernels read floats four at a time.
         "-fno-strict-aliasing",
-        "-fno-semantic-interposition",
         "-mfma",
     ],
     linkopts = ["-Wl,-soname,libcuda.so.1"],
