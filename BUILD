@@ -3,7 +3,10 @@ load("@verbatim_cpu//:environment.bzl", "PREFIX")
 load("//experiments:catalogue.bzl", "EXPERIMENTS", "FOR_OWN_SPECS")
 load(":defs.bzl", "verbatim_program")
 
-exports_files([".clang-tidy"])
+exports_files([
+    ".clang-tidy",
+    "LICENSE",
+])
 
 verbatim_program(
     name = "verbatim",
@@ -25,6 +28,7 @@ genrule(
     ],
     tools = [
         "//tools:dist.sh",
+        "//tools:licences.sh",
         "//tools:relocate.sh",
     ],
 )

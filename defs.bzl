@@ -136,3 +136,33 @@ def verbatim_goldens(name, experiments, data_dir = ""):
         env = {"VERBATIM_DATA_DIR": data_dir.replace("$", "$$")} if data_dir else {},
         deps = [_spec_of(experiment) for experiment in experiments] + [Label("//golden:recorder")],
     )
+
+def verbatim_py_test(name, script, golden = None, args = [], data = [], python = None, **kwargs):
+    """Runs a PyTorch script and compares its weights after each optimiser step with a golden.
+
+    `bazel run :NAME_record` writes the golden (docs/python.md).
+
+    Args:
+      name: the test.
+      script: the script.
+      golden: the recorded digests; NAME.golden by default. The test fails if it is missing.
+      args: the script's arguments.
+      data: the modules and files that it reads.
+      python: a program that runs a Python with PyTorch; Verbatim's locked one by default.
+      **kwargs: as for sh_test.
+    """
+    golden = golden or name + ".golden"
+    path = "/".join([part for part in (native.package_name(), golden) if part])
+    python = python or Label("@verbatim_peer//:python")
+    version = Label("//python:torch_version")
+
+    def launch(*options):
+        return {
+            "args": ["$(rootpath %s)" % python, "$(rootpath %s)" % version, "-m", "verbatim_torch"] +
+                    list(options) + ["$(rootpath %s)" % script] + args,
+            "data": data + native.glob([golden], allow_empty = True) + [script, python, version, Label("//python:package")],
+            "srcs": [Label("//python:with_package.sh")],
+        }
+
+    native.sh_test(name = name, **(launch("--golden", path) | kwargs))
+    native.sh_binary(name = name + "_record", tags = kwargs.get("tags", []), **launch("--record", "SOURCE/" + path))

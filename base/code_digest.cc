@@ -5,8 +5,6 @@
 #include <set>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-
 namespace verbatim {
 namespace {
 
@@ -25,14 +23,6 @@ auto& Sources() {
 bool RegisterCodeDigest(std::string_view part, std::string_view sha256) {
   Digests()[std::string(part)] = sha256;
   return true;
-}
-
-absl::StatusOr<std::string> CodeDigest(std::string_view part) {
-  const auto found = Digests().find(part);
-  if (found != Digests().end()) return found->second;
-  return absl::FailedPreconditionError(
-      absl::StrCat("this program holds no code digest for ", part,
-                   ", so nothing can be cached; declare its library with verbatim_component()"));
 }
 
 const std::map<std::string, std::string, std::less<>>& CodeDigests() { return Digests(); }

@@ -31,3 +31,21 @@ cc_binary(
         "//third_party:libtorch",
     ],
 )
+
+sh_binary(
+    name = "scripts",
+    srcs = ["//python:with_package.sh"],
+    args = [
+        "$(rootpath @verbatim_models//:python)",
+        "$(rootpath //python:torch_version)",
+        "$(rootpath scripts.py)",
+    ],
+    data = [
+        "script_steps.py",
+        "scripts.py",
+        "//python:package",
+        "//python:torch_version",
+        "@verbatim_models//:python",
+    ],
+    tags = ["manual"],
+)

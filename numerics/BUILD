@@ -255,6 +255,7 @@ cc_library(
     srcs = ["strided_copy.cc"],
     hdrs = ["strided_copy.h"],
     deps = [
+        ":divide_up",
         ":parallel",
     ],
 )

@@ -1,5 +1,6 @@
 #include "numerics/buffer.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -62,6 +63,8 @@ class Arena {
     if (gap != free_.begin()) MergeWithNext(std::prev(gap));
   }
 
+  std::mutex& mutex() { return mutex_; }
+
  private:
   // Older chunks come first, so pages already touched are preferred to fresh ones.
   using Place = std::pair<int, char*>;
@@ -80,7 +83,12 @@ class Arena {
 };
 
 Arena& GetArena() {
-  static auto* arena = new Arena;
+  static auto* arena = [] {
+    // A forked child must not inherit the lock from a thread that it lacks.
+    constexpr auto kUnlock = [] { GetArena().mutex().unlock(); };
+    pthread_atfork([] { GetArena().mutex().lock(); }, kUnlock, kUnlock);
+    return new Arena;
+  }();
   return *arena;
 }
 

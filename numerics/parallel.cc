@@ -1,5 +1,6 @@
 #include "numerics/parallel.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -54,6 +55,8 @@ class Pool {
   }
 
   ~Pool() { Close(); }
+
+  int64_t threads() const { return std::ssize(shares_); }
 
   void Run(int64_t count, absl::FunctionRef<void(int64_t)> task) {
     const int64_t shares = std::min(count, std::ssize(shares_));
@@ -127,14 +130,24 @@ class Pool {
 
 struct Shared {
   std::mutex in_use;
-  std::atomic<int> threads = AvailableProcessors();
   std::unique_ptr<Pool> pool;  // Started by the first parallel call.
 };
 
 Shared& GetShared() {
-  static auto* shared = new Shared;
+  static Shared* shared = [] {
+    // A forked child has none of the pool's threads, so it could not even join them.
+    pthread_atfork(nullptr, nullptr, [] { shared = new Shared; });
+    return new Shared;
+  }();
   return *shared;
 }
+
+std::atomic<int>& ChosenThreads() {
+  static std::atomic<int> threads = AvailableProcessors();
+  return threads;
+}
+
+std::atomic<int (*)()> thread_source = nullptr;
 
 }  // namespace
 
@@ -151,10 +164,16 @@ void SetThreads(int threads) {
   Shared& shared = GetShared();
   const std::scoped_lock lock(shared.in_use);
   shared.pool.reset();
-  shared.threads = threads;
+  ChosenThreads() = threads;
+  thread_source = nullptr;
 }
 
-int Threads() { return GetShared().threads; }
+void SetThreadSource(int (*source)()) { thread_source = source; }
+
+int Threads() {
+  const auto source = thread_source.load();
+  return source == nullptr ? ChosenThreads().load() : std::clamp(source(), 1, kMaxThreads);
+}
 
 int UsableThreads() { return inside_task ? 1 : Threads(); }
 
@@ -174,10 +193,11 @@ DefaultFloatingPoint::~DefaultFloatingPoint() {
 }
 
 void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> task) {
-  if (count > 1 && UsableThreads() > 1) {
+  if (const int threads = count > 1 ? UsableThreads() : 1; threads > 1) {
     Shared& shared = GetShared();
     if (const std::unique_lock lock(shared.in_use, std::try_to_lock); lock.owns_lock()) {
-      if (shared.pool == nullptr) shared.pool = std::make_unique<Pool>(shared.threads);
+      if (shared.pool == nullptr || shared.pool->threads() != threads)
+        shared.pool = std::make_unique<Pool>(threads);
       shared.pool->Run(count, task);
       return;
     }

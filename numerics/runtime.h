@@ -13,8 +13,10 @@ inline constexpr int kMaxThreads = 1024;
 
 // The processors that this process may use; the default number of threads.
 int AvailableProcessors();
-// From 1 to kMaxThreads. SetThreads(1) joins every worker, after which fork() is safe.
+// From 1 to kMaxThreads. A forked child starts threads of its own.
 void SetThreads(int threads);
+// For a process that keeps the number elsewhere. Each kernel asks anew, until SetThreads is called.
+void SetThreadSource(int (*source)());
 int Threads();
 
 // Those of "avx512", "avx2", "neon" and "scalar" that this processor has, best first.

@@ -1,6 +1,9 @@
 // The thread pool and the buffers.
 #include "numerics/runtime.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
@@ -28,16 +31,45 @@ TEST(Parallel, EveryTaskRunsOnceEvenWhenNested) {
   }
 }
 
-TEST(Parallel, TasksRunAtTheSameTime) {
-  SetThreads(4);
-  std::latch all_started(4);  // Never opens unless four threads take a task each.
+// Never returns unless that many threads take a task each.
+bool RunsAtTheSameTime(int tasks) {
+  std::latch all_started(tasks);
   std::atomic<int> passed = 0;
-  ParallelRanges(4, 1 << 20, [&](int64_t begin, int64_t end) {
+  ParallelRanges(tasks, 1 << 20, [&](int64_t begin, int64_t end) {
     all_started.arrive_and_wait();
     passed += static_cast<int>(end - begin);
   });
-  EXPECT_EQ(passed, 4);
+  return passed == tasks;
 }
+
+TEST(Parallel, TasksRunAtTheSameTime) {
+  SetThreads(4);
+  EXPECT_TRUE(RunsAtTheSameTime(4));
+}
+
+TEST(Parallel, ThePoolFollowsASourceOfThreads) {
+  static int wanted = 0;
+  SetThreadSource([] { return wanted; });
+  for (const int threads : {2, 5, 3}) {
+    wanted = threads;
+    EXPECT_EQ(Threads(), threads);
+    EXPECT_TRUE(RunsAtTheSameTime(threads));
+  }
+  SetThreads(2);
+  EXPECT_EQ(Threads(), 2);
+}
+
+#ifndef __SANITIZE_THREAD__  // It allows no threads in the child of a process with threads.
+TEST(Parallel, AForkedChildHasThreadsOfItsOwn) {
+  SetThreads(3);
+  ASSERT_TRUE(RunsAtTheSameTime(3));
+  const pid_t child = fork();
+  if (child == 0) _exit(RunsAtTheSameTime(3) && AllocateFloats(1 << 20) != nullptr ? 0 : 1);
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+}
+#endif
 
 TEST(Isa, AnAbsentOneIsRefused) {
   EXPECT_EQ(AvailableIsas().back(), "scalar");

@@ -3,6 +3,7 @@ load(":embed.bzl", "stamp_library")
 
 exports_files([
     "dist.sh",
+    "licences.sh",
     "relocate.sh",
 ])
 

@@ -1,6 +1,7 @@
 """Digests of the code behind a target, for cache keys."""
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@verbatim_pytorch//:package.bzl", "PYTORCH_VERSION")
 load(":proto.bzl", "ProtoSourcesInfo")
 
 _CodeInfo = provider("All that decides a library's machine code.", fields = ["files", "flags"])
@@ -47,6 +48,8 @@ def _digest_source_impl(ctx):
     files = code.files.to_list() + ctx.files._toolchain
     cpp = ctx.fragments.cpp
     flags = code.flags.to_list() + cpp.copts + cpp.cxxopts + cpp.linkopts + ctx.features
+    if PYTORCH_VERSION:
+        flags.append("PyTorch " + PYTORCH_VERSION)
     out = ctx.actions.declare_file(ctx.label.name + ".cc")
     ctx.actions.run_shell(
         command = _SCRIPT,

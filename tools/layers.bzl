@@ -43,6 +43,7 @@ _ORDER = [
     "analysis/sweep",
     "analysis/page",
     "cli",
+    "python",
 ]
 
 _USERS_OF_ALL = ["bench", "experiments", "golden", "tests", "tools"]

@@ -40,7 +40,7 @@ std::string AxisLabel(std::string_view metric) {
                       split);
 }
 
-bool HasTwins(const Results& results) {
+bool HasEqualRuns(const Results& results) {
   std::set<std::string> ids;
   return !std::ranges::all_of(results.setting(), [&](const Setting& setting) {
     return ids.insert(setting.point(0).id()).second;
@@ -160,7 +160,7 @@ class Charter {
     if (const int64_t values = std::exchange(group_, 1); values > 1) {
       absl::StrAppend(&note, "Validations are averaged ", CountText(values), " at a time. ");
     }
-    if (HasTwins(results_)) note += "Equal runs lie on top of each other.";
+    if (HasEqualRuns(results_)) note += "Equal runs lie on top of each other.";
     return {std::move(name), by_epoch_ ? "epoch" : "step", std::move(y_label),
             std::move(note), options_.logarithmic,         std::move(lines)};
   }

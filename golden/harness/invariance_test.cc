@@ -22,7 +22,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-TEST(Catalogue, EverySpecIsListedAndHasAGoldenAndAMiniTwin) {
+TEST(Catalogue, EverySpecIsListedAndHasAGoldenAndAMini) {
   int specs = 0;
   for (const auto& file : std::filesystem::directory_iterator("experiments")) {
     if (file.path().extension() != ".textproto") continue;

@@ -45,7 +45,6 @@ cc_library(
     implementation_deps = [
         ":cuda_h",
         ":ptx",
-        "//third_party:abseil",
     ],
     linkopts = ["-ldl"],
 )

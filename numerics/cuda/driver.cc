@@ -2,7 +2,8 @@
 
 #include <dlfcn.h>
 
-#include "absl/strings/str_cat.h"
+#include <string>
+
 #include "numerics/cuda/gpu.h"
 
 namespace verbatim::numerics::cuda {
@@ -10,11 +11,11 @@ namespace verbatim::numerics::cuda {
 void* FindInDriver(const char* name) {
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);
   if (driver == nullptr) {
-    throw GpuError(absl::StrCat("NVIDIA's driver is not installed (", dlerror(), ")"));
+    throw GpuError(std::string("NVIDIA's driver is not installed (") + dlerror() + ")");
   }
   void* function = dlsym(driver, name);
   if (function == nullptr)
-    throw GpuError(absl::StrCat("NVIDIA's driver lacks ", name, "; update it"));
+    throw GpuError(std::string("NVIDIA's driver lacks ") + name + "; update it");
   return function;
 }
 
@@ -29,9 +30,10 @@ void ThrowUnlessSuccess(const char* name, CUresult result) {
   }
   const char* meaning = nullptr;
   VERBATIM_DRIVER(cuGetErrorString)(result, &meaning);
-  throw GpuError(absl::StrCat("NVIDIA's driver answers ", name, " with CUDA error ",
-                              static_cast<int>(result), " (", absl::NullSafeStringView(meaning),
-                              "); see nvidia-smi and CUDA_VISIBLE_DEVICES"));
+  throw GpuError(std::string("NVIDIA's driver answers ") + name + " with CUDA error " +
+                 std::to_string(static_cast<int>(result)) + " (" +
+                 (meaning == nullptr ? "" : meaning) +
+                 "); see nvidia-smi and CUDA_VISIBLE_DEVICES");
 }
 
 }  // namespace verbatim::numerics::cuda

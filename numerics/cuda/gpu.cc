@@ -6,10 +6,9 @@
 #include <cstring>
 #include <limits>
 #include <mutex>
+#include <string>
+#include <unordered_map>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/log/absl_check.h"
-#include "absl/strings/str_cat.h"
 #include "numerics/cuda/driver.h"
 #include "numerics/cuda/ptx.h"
 
@@ -34,7 +33,7 @@ struct Gpu {
   std::vector<CUmodule> modules;
 
   std::mutex mutex;  // For the rest.
-  absl::flat_hash_map<const char*, CUfunction> functions;
+  std::unordered_map<const char*, CUfunction> functions;
   char* staging = nullptr;
   size_t staged = 0;
 };
@@ -43,7 +42,7 @@ Gpu* opened = nullptr;
 
 // The driver keeps a current context for each thread.
 Gpu& Current() {
-  ABSL_CHECK(opened != nullptr) << "no GPU is open";
+  if (opened == nullptr) throw GpuError("no GPU is open");
   thread_local bool is_current = false;
   if (!is_current) VERBATIM_CUDA(cuCtxSetCurrent, opened->context);
   is_current = true;
@@ -62,16 +61,16 @@ std::string ProblemOf(CUdevice device, const std::string& model) {
   int version = 0;
   VERBATIM_CUDA(cuDriverGetVersion, &version);
   if (version < CUDA_VERSION) {
-    return absl::StrCat("NVIDIA's driver is for CUDA ", version / 1000, ".", version % 1000 / 10,
-                        "; install version ", kOldestDriver,
-                        " or later, or use --device cpu, which gives the same result");
+    return "NVIDIA's driver is for CUDA " + std::to_string(version / 1000) + "." +
+           std::to_string(version % 1000 / 10) + "; install version " + kOldestDriver +
+           " or later, or use --device cpu, which gives the same result";
   }
   const int major = Attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   if (major < kLeastCapability) {
-    return absl::StrCat(model, " has compute capability ", major, ".",
-                        Attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-                        ", and Verbatim needs ", kLeastCapability,
-                        ".0 or later; --device cpu gives the same result");
+    return model + " has compute capability " + std::to_string(major) + "." +
+           std::to_string(Attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)) +
+           ", and Verbatim needs " + std::to_string(kLeastCapability) +
+           ".0 or later; --device cpu gives the same result";
   }
   return "";
 }
@@ -80,7 +79,7 @@ CUfunction FunctionOf(Gpu& gpu, const char* name) {
   const std::scoped_lock lock(gpu.mutex);
   CUfunction& function = gpu.functions[name];
   for (auto module = gpu.modules.begin(); function == nullptr; ++module) {
-    ABSL_CHECK(module != gpu.modules.end()) << "there is no kernel " << name;
+    if (module == gpu.modules.end()) throw GpuError(std::string("there is no kernel ") + name);
     const CUresult result = VERBATIM_DRIVER(cuModuleGetFunction)(&function, *module, name);
     if (result != CUDA_ERROR_NOT_FOUND) ThrowUnlessSuccess("cuModuleGetFunction", result);
   }
@@ -108,7 +107,7 @@ std::vector<GpuInfo> FindGpus() {
 void OpenGpu(int number) {
   if (opened != nullptr) {
     if (opened->number == number) return;
-    throw GpuError(absl::StrCat("this process already uses cuda:", opened->number));
+    throw GpuError("this process already uses cuda:" + std::to_string(opened->number));
   }
   const std::vector<GpuInfo> gpus = FindGpus();
   CUdevice device = 0;
@@ -181,7 +180,8 @@ void WaitForGpu() { VERBATIM_CUDA(cuStreamSynchronize, Current().stream); }
 
 void Launch(const char* name, int64_t blocks, int threads, const void* argument) {
   if (blocks == 0) return;
-  ABSL_CHECK_LE(blocks, std::numeric_limits<int32_t>::max());
+  if (blocks > std::numeric_limits<int32_t>::max())
+    throw GpuError("a tensor is too large for the GPU; --device cpu gives the same result");
   Gpu& gpu = Current();
   void* arguments = const_cast<void*>(argument);
   VERBATIM_CUDA(cuLaunchKernel, FunctionOf(gpu, name), blocks, 1, 1, threads, 1, 1, 0, gpu.stream,

@@ -35,21 +35,38 @@ std::array<float, kLogicalLanes> Fold(int64_t n, float initial, Step step) {
   return lanes;
 }
 
-void Multiply(const Product& p) {
+// Each step of a chain waits for the one before, so a few columns take turns.
+[[gnu::always_inline]] inline void MultiplyByChains(const Product& p) {
+  constexpr int64_t kColumns = 8;
   const int64_t block = BlockLength(p.k);
-  for (int64_t row = 0; row < p.m; ++row) {
-    for (int64_t column = 0; column < p.n; ++column) {
-      float& out = p.out[(row * p.out_stride) + column];
+  for (int64_t column = 0; column < p.n; column += kColumns) {
+    const int64_t columns = std::min(kColumns, p.n - column);
+    for (int64_t row = 0; row < p.m; ++row) {
+      float* out = p.out + (row * p.out_stride) + column;
       for (int64_t first = 0; first < p.k; first += block) {
-        float chain = 0;
+        std::array<float, kColumns> chains = {};
         for (int64_t i = first; i < std::min(first + block, p.k); ++i) {
-          chain = std::fma(*p.a.At(row, i), *p.b.At(i, column), chain);
+          for (int64_t c = 0; c < columns; ++c)
+            chains[c] = std::fma(*p.a.At(row, i), *p.b.At(i, column + c), chains[c]);
         }
-        out = first > 0 || p.accumulate ? out + chain : chain;
+        for (int64_t c = 0; c < columns; ++c)
+          out[c] = first > 0 || p.accumulate ? out[c] + chains[c] : chains[c];
       }
-      if (p.bias != nullptr) out += p.bias[column];
+      for (int64_t c = 0; c < columns && p.bias != nullptr; ++c) out[c] += p.bias[column + c];
     }
   }
+}
+
+#ifdef __x86_64__
+[[gnu::target("fma")]] void MultiplyWithFmaInstruction(const Product& p) { MultiplyByChains(p); }
+#endif
+
+void Multiply(const Product& p) {
+#ifdef __x86_64__
+  // Otherwise each step is a call of the C library, which gives the same.
+  if (__builtin_cpu_supports("fma")) return MultiplyWithFmaInstruction(p);
+#endif
+  MultiplyByChains(p);
 }
 
 constexpr auto PhiloxBlocks = philox::Blocks;

@@ -23,6 +23,7 @@ cc_library(
     implementation_deps = [
         ":map_tensors",
         "//base:code_digest",
+        "//numerics:runtime_api",
     ],
     linkopts = ["-ldl"],
     textual_hdrs = [

@@ -15,8 +15,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "base/code_digest.h"
 #include "numerics/torch/contents.h"
 #include "numerics/torch/op_call.h"
@@ -48,7 +46,7 @@ bool IsWrittenInOtherOps(const c10::OperatorHandle& op, bool reviewed) {
 bool ComputesNothing(const c10::OperatorHandle& op) {
   const c10::FunctionSchema& schema = op.schema();
   const auto has_tensors = [](const c10::Argument& a) {
-    return absl::StrContains(a.type()->str(), "Tensor");
+    return a.type()->str().find("Tensor") != std::string::npos;
   };
   if (std::ranges::none_of(schema.arguments(), has_tensors) &&
       std::ranges::none_of(schema.returns(), has_tensors))
@@ -62,10 +60,10 @@ bool ComputesNothing(const c10::OperatorHandle& op) {
 void CheckIsInTheId(const PortableOp& op) {
   const std::string model = PortableScope::model();
   if (model.empty() || IsSourceOf(model, FileOf(op))) return;
-  throw RefusedOp(absl::StrCat("the kernel of aten::", op.name, " in ", FileOf(op),
-                               " is not among the sources of [", model,
-                               "], so the id would not cover it; add its library to the deps of "
-                               "that verbatim_model()"));
+  throw RefusedOp(c10::str("the kernel of aten::", op.name, " in ", FileOf(op),
+                           " is not among the sources of [", model,
+                           "], so the id would not cover it; add its library to the deps of "
+                           "that verbatim_model()"));
 }
 
 void Deliver(const at::Tensor& result, const at::Tensor& receiver, bool may_resize) {

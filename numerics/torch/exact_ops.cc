@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/typed_op.h"
 
@@ -18,21 +17,21 @@ bool RoundsOnce(at::ScalarType type) {
 
 OrStock StockArithmetic(const at::Tensor& a, const at::Tensor& b) {
   for (const at::ScalarType type : {a.scalar_type(), b.scalar_type()}) {
-    if (!RoundsOnce(type)) Refuse(absl::StrCat("on ", c10::toString(type)));
+    if (!RoundsOnce(type)) Refuse(c10::str("on ", c10::toString(type)));
   }
   return std::nullopt;
 }
 
 void Arithmetic(OpCall& call) {
   for (const at::ScalarType type : call.TensorTypes()) {
-    if (!RoundsOnce(type)) call.Refuse(absl::StrCat("on ", c10::toString(type)));
+    if (!RoundsOnce(type)) call.Refuse(c10::str("on ", c10::toString(type)));
   }
   call.RunStock();
 }
 
 void OnIntegers(OpCall& call) {
   for (const at::ScalarType type : call.TensorTypes()) {
-    if (!c10::isIntegralType(type, true)) call.Refuse(absl::StrCat("on ", c10::toString(type)));
+    if (!c10::isIntegralType(type, true)) call.Refuse(c10::str("on ", c10::toString(type)));
   }
   call.RunStock();
 }
@@ -50,7 +49,7 @@ OrStock SumUnlessScaled(const at::Tensor& a, const at::Tensor& b, double alpha) 
 }
 
 OrStock RunningProduct(const at::Tensor& x, Unused /*dim*/, std::optional<at::ScalarType> dtype) {
-  if (dtype && !RoundsOnce(*dtype)) Refuse(absl::StrCat("in ", c10::toString(*dtype)));
+  if (dtype && !RoundsOnce(*dtype)) Refuse(c10::str("in ", c10::toString(*dtype)));
   return StockArithmetic(x, x);
 }
 

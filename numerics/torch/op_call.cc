@@ -8,8 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "numerics/torch/contents.h"
 #include "numerics/torch/dispatch.h"
 #include "numerics/torch/portable_scope.h"
@@ -34,7 +32,7 @@ const at::Tensor& OpCall::Tensor(int argument) const { return Argument(argument)
 const at::Tensor& OpCall::Floats(int argument) const {
   const at::Tensor& tensor = Tensor(argument);
   if (tensor.scalar_type() != at::kFloat || tensor.layout() != at::kStrided)
-    Refuse(absl::StrCat("on ", c10::toString(tensor.scalar_type())));
+    Refuse(c10::str("on ", c10::toString(tensor.scalar_type())));
   return tensor;
 }
 
@@ -128,11 +126,14 @@ void OpCall::Refuse(std::string_view circumstance) const {
   } else if (contents.not_dense) {
     circumstance = "on sparse or quantized tensors";
     remedy = "use dense ones";
-  } else if (absl::StrContains(absl::StrCat(op_.schema().name(), circumstance), "nested")) {
+  } else if (circumstance.find("device") != std::string::npos) {
+    remedy =
+        "keep the tensors on the processor; CUDA_VISIBLE_DEVICES='' hides the GPUs from a script";
+  } else if (c10::str(op_.schema().name(), circumstance).find("nested") != std::string::npos) {
     remedy =
         "use padded tensors, and make an nn.TransformerEncoder with enable_nested_tensor=False";
   }
-  throw RefusedOp(absl::StrCat(
+  throw RefusedOp(c10::str(
       c10::toString(op_.operator_name()), circumstance.empty() ? "" : " ", circumstance,
       " has no portable kernel, so its bits could differ between machines; ", remedy,
       PortableScope::IsPipeline()

@@ -5,13 +5,10 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/log/absl_check.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
 namespace verbatim::numerics {
@@ -42,23 +39,24 @@ bool Register(std::initializer_list<const char*> names, void (*kernel)(OpCall& c
 std::string Signature(const c10::FunctionSchema& schema) {
   std::string signature(Stem(schema));
   for (const c10::Argument& argument : schema.arguments()) {
-    if (!argument.is_out()) absl::StrAppend(&signature, " ", argument.type()->str());
+    if (!argument.is_out()) signature += " " + argument.type()->str();
   }
   return signature;
 }
 
 // Under their names, and those of ops that write to no argument under their signatures too.
-const absl::flat_hash_map<std::string, Entries>& Table() {
+const std::unordered_map<std::string, Entries>& Table() {
   static const auto* const table = [] {
-    auto* entries = new absl::flat_hash_map<std::string, Entries>;
+    auto* entries = new std::unordered_map<std::string, Entries>;
     for (const Entry& entry : Registered()) {
-      ABSL_CHECK(std::exchange((*entries)[entry.op.name][entry.tier], &entry) == nullptr)
-          << entry.op.name << " has two kernels";
-      const std::pair<std::string, std::string> parts = absl::StrSplit(entry.op.name, '.');
-      const auto op =
-          c10::Dispatcher::singleton().findSchema({"aten::" + parts.first, parts.second});
+      const std::string name = entry.op.name;
+      TORCH_CHECK(std::exchange((*entries)[name][entry.tier], &entry) == nullptr, name,
+                  " has two kernels");
+      const size_t dot = name.find('.');
+      const auto op = c10::Dispatcher::singleton().findSchema(
+          {"aten::" + name.substr(0, dot), dot == std::string::npos ? "" : name.substr(dot + 1)});
       // Ours may name ops that only other versions of LibTorch have.
-      ABSL_CHECK(op.has_value() || entry.tier != kUsers) << "ATen has no op " << entry.op.name;
+      TORCH_CHECK(op.has_value() || entry.tier != kUsers, "ATen has no op ", name);
       if (op && Receivers(op->schema()).empty() && !op->schema().returns().empty())
         (*entries)["(" + Signature(op->schema())][entry.tier] = &entry;
     }
@@ -102,7 +100,7 @@ Entries EntriesFor(const c10::FunctionSchema& schema) {
   if (!schema.name().starts_with("aten::")) return entries;
   for (const Entries& found :
        {Named(schema), Receivers(schema).empty() ? Entries() : Find("(" + Signature(schema)),
-        Find(absl::StrCat(Stem(schema), ".*"))}) {
+        Find(c10::str(Stem(schema), ".*"))}) {
     for (int tier = 0; tier < kTiers; ++tier) {
       if (entries[tier] == nullptr) entries[tier] = found[tier];
     }

@@ -6,6 +6,7 @@
 #include <c10/core/AutogradState.h>
 #include <c10/core/CPUAllocator.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <atomic>
 #include <cstring>
 #include <mutex>
@@ -15,8 +16,8 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/log/absl_check.h"
 #include "numerics/buffer.h"
+#include "numerics/runtime.h"
 #include "numerics/torch/dispatch.h"
 #include "numerics/torch/op_call.h"
 
@@ -31,18 +32,25 @@ struct OpenScopes {
 };
 
 OpenScopes& Scopes() {
-  static auto* const scopes = new OpenScopes;
+  static auto* const scopes = [] {
+    // A forked child must not inherit the lock from a thread that it lacks.
+    constexpr auto kUnlock = [] { Scopes().mutex.unlock(); };
+    pthread_atfork([] { Scopes().mutex.lock(); }, kUnlock, kUnlock);
+    return new OpenScopes;
+  }();
   return *scopes;
 }
 
 std::atomic<bool> any_scope = false;
 thread_local bool within_kernel = false;
+// LibTorch's number of threads, which the kernel that is running has set to one.
+thread_local int threads_outside = 1;
 
 // For this thread alone. at::set_num_threads would rebuild LibTorch's other pools each time.
 void SetOpenMpThreads(int threads) {
   static const auto set =
       reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "omp_set_num_threads"));
-  ABSL_CHECK(set != nullptr) << "this LibTorch was built without OpenMP";
+  TORCH_CHECK(set != nullptr, "this LibTorch was built without OpenMP");
   set(threads);
 }
 
@@ -165,8 +173,13 @@ void DedicateProcessToTraining() {
   }();
 }
 
+void FollowLibTorchThreads() {
+  SetThreadSource([] { return within_kernel ? threads_outside : at::get_num_threads(); });
+}
+
 StockScope::StockScope()
     : was_within_(std::exchange(within_kernel, true)), threads_(at::get_num_threads()) {
+  if (!was_within_) threads_outside = threads_;
   if (threads_ > 1) SetOpenMpThreads(1);
 }
 

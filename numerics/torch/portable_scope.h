@@ -73,6 +73,9 @@ class PortableScope {
 // would fight the pool for its cores.
 void DedicateProcessToTraining();
 
+// From now on, the kernels use as many threads as at::set_num_threads asks for.
+void FollowLibTorchThreads();
+
 }  // namespace verbatim::numerics
 
 #endif  // VERBATIM_NUMERICS_TORCH_PORTABLE_SCOPE_H_

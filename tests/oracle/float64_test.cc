@@ -274,7 +274,7 @@ int64_t CountParameters(const char* experiment, const DataShape& data) {
   return Learner::CountParameters(BuiltInSpec(experiment)->model(), data).value();
 }
 
-DataShape TwinsShape(const std::string& experiment) {
+DataShape ShapeOfMini(const std::string& experiment) {
   return FreshRun::Start(BuiltInSpec(experiment + "_mini").value())->dataset->shape();
 }
 
@@ -301,17 +301,18 @@ TEST(Parameters, AreAsManyAsPublished) {
       8'514);
   EXPECT_EQ(CountParameters("micro_lstm", {.context = 96, .targets = 24, .series = 7}), 53'528);
   EXPECT_EQ(CountParameters("micro_bert", {.context = 64, .classes = 2, .words = 5004}), 1'062'274);
-  EXPECT_EQ(CountParameters("micro_rl", TwinsShape("micro_rl")), 17'987);
-  DataShape cora = TwinsShape("micro_gnn");
+  EXPECT_EQ(CountParameters("micro_rl", ShapeOfMini("micro_rl")), 17'987);
+  DataShape cora = ShapeOfMini("micro_gnn");
   cora.classes = 7;
   cora.shared["features.width"] = Array::Of<int64_t>({1433}, {});
   EXPECT_EQ(CountParameters("micro_gnn", cora), 94'087);
-  EXPECT_EQ(CountParameters("agent_codegen", TwinsShape("agent_codegen")), 860'928);
-  EXPECT_EQ(CountParameters("agent_react", TwinsShape("agent_react")), 861'444);
-  EXPECT_EQ(CountParameters("agent_rag", TwinsShape("agent_rag")), 875'392);
+  EXPECT_EQ(CountParameters("agent_codegen", ShapeOfMini("agent_codegen")), 860'928);
+  EXPECT_EQ(CountParameters("agent_react", ShapeOfMini("agent_react")), 861'444);
+  EXPECT_EQ(CountParameters("agent_rag", ShapeOfMini("agent_rag")), 875'392);
   // It has agent_rag's retriever in place of a head for ten fixed functions, and 128 more
   // positions.
-  EXPECT_EQ(CountParameters("agent_toolcall", TwinsShape("agent_toolcall")), 875'392 + (128 * 128));
+  EXPECT_EQ(CountParameters("agent_toolcall", ShapeOfMini("agent_toolcall")),
+            875'392 + (128 * 128));
   EXPECT_EQ(CountParameters("landmark_gpt_small", text), CountParameters("gpt_base_small", text));
   EXPECT_EQ(CountParameters("micro_dlrm_1m", ratings), 22'977);
   EXPECT_EQ(CountParameters("micro_dlrm_dram_1m", ratings), 512'025'617);

@@ -1,0 +1,10 @@
+"""PyTorch with the same bits on every machine.
+
+Run a script with `python -m verbatim_torch train.py`, or call `enable()` at its top.
+"""
+
+from ._commands import VerbatimError, run, sweep, verify
+from ._digest import digest
+from ._scope import enable, portable
+
+__all__ = ["VerbatimError", "digest", "enable", "portable", "run", "sweep", "verify"]

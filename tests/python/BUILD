@@ -1,0 +1,37 @@
+# These install PyTorch and the libraries of the scripts, so they run only when named.
+[sh_test(
+    name = name,
+    size = "large",
+    srcs = ["//python:with_package.sh"],
+    args = [
+        "$(rootpath @verbatim_models//:python)",
+        "$(rootpath //python:torch_version)",
+        "$(rootpath %s.py)" % name,
+    ] + (["$(rootpath //python:wheel)"] if name == "wheel_test" else []),
+    data = data + [
+        name + ".py",
+        "launch.py",
+        "//python:package",
+        "//python:torch_version",
+        "@verbatim_models//:python",
+    ],
+    # For the pretrained model, which Hugging Face's client fetches into its own cache.
+    env_inherit = [
+        "HF_HOME",
+        "HF_HUB_DISABLE_XET",
+        "HF_HUB_DOWNLOAD_TIMEOUT",
+        "HF_HUB_ETAG_TIMEOUT",
+        "SSL_CERT_FILE",
+    ],
+    tags = ["manual"],
+) for name, data in {
+    "check_test": [],
+    "launcher_test": [],
+    "micromamba_test": [
+        "//third_party:locks/bazel.lock",
+        "//third_party:provision.sh",
+    ],
+    "scope_test": [],
+    "scripts_test": glob(["scripts/*.py"]) + ["script_digests.txt"],
+    "wheel_test": ["//python:wheel"],
+}.items()]
