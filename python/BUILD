@@ -67,6 +67,7 @@ cc_binary(
     features = ["-precompiled_header"],
     linkopts = [
         "-nostdlib++",
+        "-lm",
         "$(execpath :old_libstdcxx)",
         "-Wl,--version-script=$(execpath exports.map)",
         "-Wl,-z,defs",

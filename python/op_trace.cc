@@ -175,7 +175,8 @@ void AfterOp(const at::RecordFunction& function, at::ObserverContext* call) {
   if (call == nullptr) return;
   const std::vector<c10::IValue>& results = function.outputs();
   if (!trace->ended)
-    Take(Event(static_cast<Call*>(call)->op, true, {results.data(), results.size()}));
+    Take(Event(static_cast<Call*>(call)->op, true,
+               c10::ArrayRef<const c10::IValue>(results.data(), results.size())));
   at::enableRecordFunction(true);
 }
 
