@@ -1,4 +1,4 @@
-"""Times one script under `python -m verbatim_torch` and on stock PyTorch, a step at a time in turns."""
+"""Times a script under `python -m verbatim_torch` and on stock PyTorch, step by step in turns."""
 
 import argparse
 import statistics

@@ -272,6 +272,7 @@ cc_library(
         ":parallel",
         ":reduce",
         ":routines",
+        ":strided_copy",
     ],
 )
 

@@ -1,20 +1,22 @@
 #include "numerics/batch_norm.h"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "numerics/batch_norm_order.h"
 #include "numerics/buffer.h"
 #include "numerics/parallel.h"
 #include "numerics/reduce.h"
+#include "numerics/strided_copy.h"
 
 namespace verbatim::numerics {
 namespace {
 
 class Lines {
  public:
-  Lines(int64_t rows, int64_t channels)
-      : channels_(channels), size_(rows * channels), length_(LineLength(channels)) {}
+  Lines(int64_t rows, int64_t channels, int64_t plane)
+      : channels_(channels), plane_(plane), size_(rows * channels), length_(LineLength(channels)) {}
 
   // A line in which each element has its channel's value.
   template <typename Value>
@@ -24,24 +26,28 @@ class Lines {
     return line;
   }
 
-  // Calls `body(first, count)` for each line.
-  template <typename Body>
-  void ForEach(Body body) const {
+  // Calls `body(first, count, factors)` for each line. It gives each of the spread `lines` as the
+  // factors of those elements.
+  template <size_t kCount, typename Body>
+  void ForEach(const std::array<const float*, kCount>& lines, Body body) const {
+    if (plane_ > 1) return ForEachInPlanes(lines, body);
     ParallelRanges(DivideUp(size_, length_), length_, [&](int64_t begin, int64_t end) {
       for (int64_t first = begin * length_; first < end * length_; first += length_) {
-        body(first, std::min(length_, size_ - first));
+        body(first, std::min(length_, size_ - first), lines);
       }
     });
   }
 
-  // Two sums for each channel. `add(first, count, a, b)` adds a line's terms to two lines of sums.
+  // Two sums for each channel. `add(count, x, y, a, b)` adds the terms of a line of `x` and `y`
+  // to two lines of sums.
   template <typename Add>
-  void Sum(Add add, float* total_a, float* total_b) const {
+  void Sum(const float* x, const float* y, Add add, float* total_a, float* total_b) const {
     const int64_t block_size = kLinesInBlock * length_;
     const int64_t blocks = DivideUp(size_, block_size);
     const FloatBuffer a = AllocateFloats(blocks * length_);
     const FloatBuffer b = AllocateFloats(blocks * length_);
     ParallelRanges(blocks, block_size, [&](int64_t begin, int64_t end) {
+      const FloatBuffer room = AllocateFloats(plane_ > 1 ? 2 * block_size : 0);
       // Last block first: the pass before leaves its end in the cache, and the next needs the
       // start.
       for (int64_t block = blocks - 1 - begin; block >= blocks - end; --block) {
@@ -49,9 +55,13 @@ class Lines {
         float* sums_b = b.get() + (block * length_);
         std::fill_n(sums_a, length_, 0.0F);
         std::fill_n(sums_b, length_, 0.0F);
-        const int64_t last = std::min(size_, (block + 1) * block_size);
-        for (int64_t first = block * block_size; first < last; first += length_) {
-          add(first, std::min(length_, last - first), sums_a, sums_b);
+        const int64_t start = block * block_size;
+        const int64_t count = std::min(block_size, size_ - start);
+        const float* xs = InRows(x, start, count, room.get());
+        const float* ys =
+            y == x ? xs : InRows(y, start, count, room.get() + (plane_ > 1 ? block_size : 0));
+        for (int64_t first = 0; first < count; first += length_) {
+          add(std::min(length_, count - first), xs + first, ys + first, sums_a, sums_b);
         }
       }
     });
@@ -59,8 +69,42 @@ class Lines {
     SumColumns(blocks * length_ / channels_, channels_, b.get(), total_b);
   }
 
+  // The whole rows that hold `count` values from `first` on. Out of planes they are copied to
+  // `room`.
+  const float* InRows(const float* x, int64_t first, int64_t count, float* room) const {
+    if (plane_ == 1) return x + first;
+    for (int64_t done = 0; done < count;) {
+      const int64_t row = (first + done) / channels_;
+      const int64_t pixel = row % plane_;
+      const int64_t rows = std::min((count - done) / channels_, plane_ - pixel);
+      CopyStrided({{channels_, plane_, 1}, {rows, 1, channels_}},
+                  x + ((row - pixel) * channels_) + pixel, room + done);
+      done += rows * channels_;
+    }
+    return room;
+  }
+
  private:
+  template <size_t kCount, typename Body>
+  void ForEachInPlanes(const std::array<const float*, kCount>& lines, Body body) const {
+    constexpr int64_t kLongest = 512;
+    ParallelRanges(size_ / plane_, plane_, [&](int64_t begin, int64_t end) {
+      std::array<std::array<float, kLongest>, kCount> repeated;
+      std::array<const float*, kCount> factors;
+      for (int64_t plane = begin; plane < end; ++plane) {
+        for (size_t i = 0; i < kCount; ++i) {
+          std::fill_n(repeated[i].data(), std::min(kLongest, plane_), lines[i][plane % channels_]);
+          factors[i] = repeated[i].data();
+        }
+        for (int64_t first = 0; first < plane_; first += kLongest) {
+          body((plane * plane_) + first, std::min(kLongest, plane_ - first), factors);
+        }
+      }
+    });
+  }
+
   int64_t channels_;
+  int64_t plane_;
   int64_t size_;
   int64_t length_;
 };
@@ -81,42 +125,46 @@ struct Factors {
 }  // namespace
 
 // One pass. It sums around a rough mean, so that little cancels in the variance.
-void ChannelStatistics(int64_t rows, int64_t channels, const float* x, float* mean,
-                       float* variance) {
-  const Lines lines(rows, channels);
+void ChannelStatistics(int64_t rows, int64_t channels, const float* x, float* mean, float* variance,
+                       int64_t plane) {
+  const Lines lines(rows, channels, plane);
   const Routines& routines = ActiveRoutines();
   std::fill_n(mean, channels, 0.0F);
   for (int64_t i = 0; i < kRowsInCentre; ++i) {
-    routines.add_scaled(channels, 1.0F / kRowsInCentre, x + (CentreRow(i, rows) * channels), mean);
+    const float* row = lines.InRows(x, CentreRow(i, rows) * channels, channels, variance);
+    routines.add_scaled(channels, 1.0F / kRowsInCentre, row, mean);
   }
   const std::vector<float> centre = lines.Spread([&](int64_t c) { return mean[c]; });
   lines.Sum(
-      [&](int64_t first, int64_t count, float* sum, float* squares) {
-        routines.norm_sums(count, x + first, centre.data(), sum, squares);
+      x, x,
+      [&](int64_t count, const float* line, const float* /*same*/, float* sum, float* squares) {
+        routines.norm_sums(count, line, centre.data(), sum, squares);
       },
       mean, variance);
   for (int64_t c = 0; c < channels; ++c) FinishStatistics(rows, centre[c], mean[c], variance[c]);
 }
 
 void Normalize(const BatchNorm& norm, const float* residual, float* y) {
-  const Lines lines(norm.rows, norm.channels);
+  const Lines lines(norm.rows, norm.channels, norm.plane);
   const Factors factors(norm, lines);
   const Routines& routines = ActiveRoutines();
-  lines.ForEach([&](int64_t first, int64_t count) {
-    routines.norm(count, factors.row, norm.x + first,
-                  residual == nullptr ? nullptr : residual + first, y + first);
-  });
+  const NormRow& row = factors.row;
+  lines.ForEach<3>({row.mean, row.scale, row.shift},
+                   [&](int64_t first, int64_t count, const auto& f) {
+                     routines.norm(count, {f[0], f[1], f[2], norm.bounds}, norm.x + first,
+                                   residual == nullptr ? nullptr : residual + first, y + first);
+                   });
 }
 
 void NormalizeBackward(const BatchNorm& norm, bool own_statistics, const float* grad, float* grad_x,
                        float* grad_weight, float* grad_bias) {
-  const Lines lines(norm.rows, norm.channels);
+  const Lines lines(norm.rows, norm.channels, norm.plane);
   const Factors factors(norm, lines);
   const Routines& routines = ActiveRoutines();
   lines.Sum(
-      [&](int64_t first, int64_t count, float* sum, float* products) {
-        routines.norm_gradient_sums(count, factors.row, grad + first, norm.x + first, sum,
-                                    products);
+      grad, norm.x,
+      [&](int64_t count, const float* grads, const float* xs, float* sum, float* products) {
+        routines.norm_gradient_sums(count, factors.row, grads, xs, sum, products);
       },
       grad_bias, grad_weight);
   routines.times(norm.channels, grad_weight, norm.inverse_deviation, grad_weight);
@@ -124,10 +172,12 @@ void NormalizeBackward(const BatchNorm& norm, bool own_statistics, const float* 
       lines.Spread([&](int64_t c) { return StretchOf(norm, own_statistics, c, grad_weight[c]); });
   const std::vector<float> offset =
       lines.Spread([&](int64_t c) { return OffsetOf(norm, own_statistics, c, grad_bias[c]); });
-  lines.ForEach([&](int64_t first, int64_t count) {
-    routines.norm_backward(count, factors.row, stretch.data(), offset.data(), grad + first,
-                           norm.x + first, grad_x + first);
-  });
+  const NormRow& row = factors.row;
+  lines.ForEach<5>({row.mean, row.scale, row.shift, stretch.data(), offset.data()},
+                   [&](int64_t first, int64_t count, const auto& f) {
+                     routines.norm_backward(count, {f[0], f[1], f[2], norm.bounds}, f[3], f[4],
+                                            grad + first, norm.x + first, grad_x + first);
+                   });
 }
 
 }  // namespace verbatim::numerics

@@ -13,9 +13,9 @@ namespace verbatim::numerics {
 inline constexpr Bounds kUnbounded = {-std::numeric_limits<float>::infinity(),
                                       std::numeric_limits<float>::infinity()};
 
-// Each channel's mean, and its variance over `rows` (not rows - 1).
-void ChannelStatistics(int64_t rows, int64_t channels, const float* x, float* mean,
-                       float* variance);
+// Each channel's mean, and its variance over `rows` (not rows - 1). `plane` is as below.
+void ChannelStatistics(int64_t rows, int64_t channels, const float* x, float* mean, float* variance,
+                       int64_t plane = 1);
 
 // y = clamp((x - mean) inverse_deviation weight + bias + residual)
 struct BatchNorm {
@@ -27,6 +27,8 @@ struct BatchNorm {
   const float* weight = nullptr;
   const float* bias = nullptr;
   Bounds bounds = kUnbounded;
+  // On the processor the arrays may also be [rows / plane, channels, plane], with the same bits.
+  int64_t plane = 1;
 };
 
 // `residual` may be null.

@@ -153,6 +153,21 @@ Results AllFormulas(Kernels& on, const Floats& x) {
   return all;
 }
 
+Results Updates(Kernels& on) {
+  using enum Formula;
+  constexpr int64_t kCount = 1003;
+  const Floats a = Random(kCount, 33);
+  const Floats b = Random(kCount, 34);
+  const Floats c = Random(kCount, 35);
+  Floats out(kCount);
+  Results all;
+  for (const Formula formula : {kShift, kPlusScaled, kPlusProduct, kPlusQuotient, kPlusStep}) {
+    on.Map({formula, kCount, out.data(), a.data(), b.data(), c.data(), 0.1});
+    Append(Finished(on, out), all);
+  }
+  return all;
+}
+
 // Those in double, and the one for buffers, on values of every size and on special ones.
 Results OtherFormulas(Kernels& on) {
   using enum Formula;
@@ -452,7 +467,8 @@ std::vector<KernelCase> KernelCases() {
        {"attention_of_more_queries", [](Kernels& on) { return LongAttention(on, 450, 410); }},
        {"attention_of_more_keys", [](Kernels& on) { return LongAttention(on, 70, 150); }},
        {"formulas_in_double", OtherFormulas},
-       {"lookups", Lookups}});
+       {"lookups", Lookups},
+       {"updates", Updates}});
   return cases;
 }
 

@@ -11,11 +11,16 @@ enum class Formula : uint8_t {
   kAdd,
   kSubtract,
   kTimes,
-  kScale,      // a p
-  kDivide,     // a / p
-  kAddScaled,  // out + a p, fused
-  kChange,     // a - b, but 0 where they are equal, as the infinities of a mask are
-  kClamp,      // To the bounds p and q
+  kScale,         // a p
+  kDivide,        // a / p
+  kAddScaled,     // out + a p, fused
+  kShift,         // a + p
+  kPlusScaled,    // a + b p. Here and in the next three, each operation rounds.
+  kPlusProduct,   // a + b p c
+  kPlusQuotient,  // a + b p / c
+  kPlusStep,      // c + (b - a) p
+  kChange,        // a - b, but 0 where they are equal, as the infinities of a mask are
+  kClamp,         // To the bounds p and q
   kRelu,
   kRoot,
   kExp,

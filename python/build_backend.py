@@ -8,7 +8,11 @@ import tempfile
 from pathlib import Path
 
 _OLDEST = (2, 11)
-_FIND = "import importlib.metadata as m; d = m.distribution('torch'); print(d.version, d.locate_file('torch'))"
+_FIND = """
+import importlib.metadata
+torch = importlib.metadata.distribution("torch")
+print(torch.version, torch.locate_file("torch"))
+"""
 
 
 def _torch(environment: dict[str, str]) -> str | None:

@@ -64,6 +64,11 @@ VERBATIM_INLINE void MapInDouble(const Mapping& m) {
   }
 }
 
+template <typename Value>
+VERBATIM_INLINE void MapValues(const Mapping& m, Value value) {
+  ForEach(m.n, [value, out = m.out](auto at) { at.Store(value(at), out); });
+}
+
 VERBATIM_INLINE void MapInFloat(const Mapping& m) {
   const auto p = static_cast<float>(m.p);
   const Bounds bounds = {p, static_cast<float>(m.q)};
@@ -80,6 +85,22 @@ VERBATIM_INLINE void MapInFloat(const Mapping& m) {
       return Divide(m.n, p, m.a, m.out);
     case Formula::kAddScaled:
       return AddScaled(m.n, p, m.a, m.out);
+    case Formula::kShift:
+      return MapValues(m, [=](auto at) { return Add(at.Load(m.a), Splat(p)); });
+    case Formula::kPlusScaled:
+      return MapValues(m, [=](auto at) { return Add(at.Load(m.a), Mul(at.Load(m.b), Splat(p))); });
+    case Formula::kPlusProduct:
+      return MapValues(m, [=](auto at) {
+        return Add(at.Load(m.a), Mul(Mul(at.Load(m.b), Splat(p)), at.Load(m.c)));
+      });
+    case Formula::kPlusQuotient:
+      return MapValues(m, [=](auto at) {
+        return Add(at.Load(m.a), Div(Mul(at.Load(m.b), Splat(p)), at.Load(m.c)));
+      });
+    case Formula::kPlusStep:
+      return MapValues(m, [=](auto at) {
+        return Add(at.Load(m.c), Mul(Sub(at.Load(m.b), at.Load(m.a)), Splat(p)));
+      });
     case Formula::kChange:
       return ForEachValue(m.n,
                           [&](int64_t i) { m.out[i] = m.a[i] == m.b[i] ? 0 : m.a[i] - m.b[i]; });

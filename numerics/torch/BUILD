@@ -149,6 +149,7 @@ cc_library(
         "product_ops.cc",
         "random_ops.cc",
         "sum_ops.cc",
+        "update_ops.cc",
     ],
     deps = [
         ":dispatch",

@@ -18,4 +18,5 @@
 #include "numerics/torch/product_ops.cc"
 #include "numerics/torch/random_ops.cc"
 #include "numerics/torch/sum_ops.cc"
+#include "numerics/torch/update_ops.cc"
 // NOLINTEND(bugprone-suspicious-include)

@@ -53,15 +53,50 @@ OrStock RunningProduct(const at::Tensor& x, Unused /*dim*/, std::optional<at::Sc
   return StockArithmetic(x, x);
 }
 
-// Arrays of one shape go to our own kernels, for speed alone.
+// An array and a number go to our own kernels, for speed alone.
+template <bool kInPlace>
+OrStock MapNumber(Formula formula, const at::Tensor& x, double number) {
+  if (!IsPlain(x) || !x.is_non_overlapping_and_dense()) return StockArithmetic(x, x);
+  at::Tensor out = kInPlace ? x : EmptyLike(x);
+  KernelsFor(x).Map(
+      {formula, x.numel(), Data(out), Data(x), nullptr, nullptr, static_cast<float>(number)});
+  return out;
+}
+
 template <Formula kFormula, bool kInPlace>
-OrStock Elementwise(const at::Tensor& a, const at::Tensor& b) {
+OrStock WithNumber(const at::Tensor& x, double number) {
+  return MapNumber<kInPlace>(kFormula, x, number);
+}
+
+// Python passes its numbers as tensors.
+bool AreArrayAndNumber(const at::Tensor& a, const at::Tensor& b) {
+  return IsPlain(a) && a.dim() > 0 && b.unsafeGetTensorImpl()->is_wrapped_number() &&
+         b.scalar_type() == at::kDouble;
+}
+
+template <bool kInPlace>
+OrStock DivideTensor(const at::Tensor& a, const at::Tensor& b) {
+  return AreArrayAndNumber(a, b) ? MapNumber<kInPlace>(Formula::kDivide, a, b.item<double>())
+                                 : StockArithmetic(a, b);
+}
+
+// Likewise arrays of one shape.
+template <bool kInPlace>
+OrStock MapArrays(Formula formula, const at::Tensor& a, const at::Tensor& b, double p = 0) {
   if (!IsPlain(a) || !IsPlain(b) || a.sizes() != b.sizes() || !SameLayout(a, b) ||
       (kInPlace && a.is_alias_of(b)))
     return StockArithmetic(a, b);
   at::Tensor out = kInPlace ? a : EmptyLike(a);
-  KernelsFor(a).Map({kFormula, a.numel(), Data(out), Data(a), Data(b)});
+  KernelsFor(a).Map({formula, a.numel(), Data(out), Data(a), Data(b), nullptr, p});
   return out;
+}
+
+template <Formula kFormula, bool kInPlace>
+OrStock Elementwise(const at::Tensor& a, const at::Tensor& b) {
+  if (!AreArrayAndNumber(a, b)) return MapArrays<kInPlace>(kFormula, a, b);
+  const auto number = b.item<double>();
+  return MapNumber<kInPlace>(kFormula == Formula::kTimes ? Formula::kScale : Formula::kShift, a,
+                             kFormula == Formula::kSubtract ? -number : number);
 }
 
 template <Formula kFormula, bool kInPlace>
@@ -70,9 +105,9 @@ OrStock ElementwiseSum(const at::Tensor& a, const at::Tensor& b, double alpha) {
   // The optimisers' case, and a sparse gradient's, with the bits of the general op.
   if (a.scalar_type() != b.scalar_type() || (!IsPlain(b) && !b.is_sparse()))
     Refuse("with alpha other than 1");
-  StockArithmetic(a, b);
+  const double factor = kFormula == Formula::kAdd ? alpha : -alpha;
+  if (const OrStock sum = MapArrays<kInPlace>(Formula::kPlusScaled, a, b, factor)) return sum;
   const at::Tensor scaled = b.is_sparse() ? b.mul(alpha) : MapElements(Formula::kScale, b, alpha);
-  if (const OrStock sum = Elementwise<kFormula, kInPlace>(a, scaled)) return sum;
   if (kFormula == Formula::kAdd) return kInPlace ? a.add_(scaled) : a.add(scaled);
   return kInPlace ? a.sub_(scaled) : a.sub(scaled);
 }
@@ -85,19 +120,6 @@ OrStock Times(const at::Tensor& a, const at::Tensor& b) {
   // Reading the number would make the host wait for a GPU.
   return a.is_cpu() ? MapElements(Formula::kScale, b, *Data(a))
                     : MapElements(Formula::kTimes, a, b);
-}
-
-// Likewise an array and a number.
-template <Formula kFormula, bool kInPlace>
-OrStock WithNumber(const at::Tensor& x, double number) {
-  if (!IsPlain(x) || !x.is_contiguous()) return StockArithmetic(x, x);
-  at::Tensor out = kInPlace ? x : EmptyLike(x);
-  KernelsFor(x).Map({.formula = kFormula,
-                     .n = x.numel(),
-                     .out = Data(out),
-                     .a = Data(x),
-                     .p = static_cast<float>(number)});
-  return out;
 }
 
 // These have one input at most, and so run as they are, like views.
@@ -119,7 +141,6 @@ const bool kFills = RegisterOpsForAnyDevice({"_assert_async.*",
                                              "empty_permuted.*",
                                              "empty_strided.*",
                                              "eye.*",
-                                             "fill.*",
                                              "from_file.*",
                                              "full.*",
                                              "full_like.*",
@@ -143,7 +164,6 @@ const bool kFills = RegisterOpsForAnyDevice({"_assert_async.*",
                                              "triu_indices.*",
                                              "unsafe_split.*",
                                              "unsafe_split_with_sizes.*",
-                                             "zero.*",
                                              "zeros.*",
                                              "zeros_like.*"},
                                             nullptr);
@@ -247,6 +267,9 @@ const bool kComparisons = RegisterOpsForAnyDevice({"_cummax_helper.*",
                                                    "min.dim"},
                                                   Stock);
 
+// LibTorch's own threads would go on spinning afterwards, on the cores of ours.
+const bool kLargeFills = RegisterOpsForAnyDevice({"fill.*", "zero.*"}, Stock);
+
 const bool kExtremes =
     RegisterOpsForAnyDevice({"amax", "amin", "fmax", "fmin", "max", "maximum", "min", "minimum",
                              "clamp.*", "clamp_max.*", "clamp_min.*"},
@@ -260,11 +283,10 @@ const bool kIntegers = RegisterOpsForAnyDevice(
 
 // cumsum and cumprod go one by one, in double. The others that add do so in the order of the places
 // that they read.
-const bool kRoundedOnce =
-    RegisterOpsForAnyDevice({"_to_dense", "abs", "bincount", "ceil", "col2im", "cumsum",
-                             "div.Tensor", "floor", "frac", "neg", "reciprocal", "round",
-                             "scatter.reduce", "scatter.value_reduce", "sgn", "sign", "trunc"},
-                            Arithmetic);
+const bool kRoundedOnce = RegisterOpsForAnyDevice(
+    {"_to_dense", "abs", "bincount", "ceil", "col2im", "cumsum", "floor", "frac", "neg",
+     "reciprocal", "round", "scatter.reduce", "scatter.value_reduce", "sgn", "sign", "trunc"},
+    Arithmetic);
 
 const bool kSums = RegisterOpsForAnyDevice(
     {"add.Scalar", "rsub.Scalar", "rsub.Tensor", "sub.Scalar"}, Typed<SumUnlessScaled>);
@@ -343,6 +365,8 @@ const bool kOthers = RegisterOpsForAnyDevice({
     {"add_.Tensor", Typed<ElementwiseSum<Formula::kAdd, true>>},
     {"cumprod", Typed<RunningProduct>},
     {"div.Scalar", Typed<WithNumber<Formula::kDivide, false>>},
+    {"div.Tensor", Typed<DivideTensor<false>>},
+    {"div_.Tensor", Typed<DivideTensor<true>>},
     {"div_.Scalar", Typed<WithNumber<Formula::kDivide, true>>},
     {"mul.Scalar", Typed<WithNumber<Formula::kScale, false>>},
     {"mul.Tensor", Typed<Times>},

@@ -20,6 +20,12 @@ at::Tensor Derivative(const Floats& grad, const Floats& input_or_output) {
   return MapElements(kFormula, grad, input_or_output);
 }
 
+at::Tensor ReluInPlace(const Floats& x) {
+  if (!IsPlain(x) || !x.is_non_overlapping_and_dense()) return Function<kRelu>(x);
+  KernelsFor(x).Map({kRelu, x.numel(), Data(x), Data(x)});
+  return x;
+}
+
 at::Tensor ReluBackward(const Floats& grad, const Floats& x, double threshold) {
   if (threshold != 0) Refuse("with a threshold other than 0");
   return Derivative<kReluBackward>(grad, x);
@@ -70,6 +76,7 @@ const bool kFunctionKernels = RegisterOpsForAnyDevice({
     {"log", Typed<Function<kLog>>},
     {"log1p", Typed<Function<kLogOnePlus>>},
     {"relu", Typed<Function<kRelu>>},
+    {"relu_", Typed<ReluInPlace>},
     {"sigmoid", Typed<Function<kSigmoid>>},
     {"sigmoid_backward", Typed<Derivative<kSigmoidBackward>>},
     {"silu", Typed<Function<kSilu>>},

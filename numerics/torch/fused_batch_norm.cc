@@ -39,15 +39,43 @@ void MoveTowards(const at::Tensor& running, const at::Tensor& latest, double fac
   if (!values.is_same(running)) running.copy_(values);
 }
 
-BatchNorm Describe(const at::Tensor& pixels, const Channels& c, Bounds bounds) {
-  return {pixels.numel() / pixels.size(-1), pixels.size(-1), Data(pixels), Data(c.mean),
-          Data(c.inverse_deviation),        Data(c.weight),  Data(c.bias), bounds};
-}
+// Tensors of x's shape as the kernels read them. The processor's also read PyTorch's default
+// layout.
+class NormLayout {
+ public:
+  explicit NormLayout(const at::Tensor& x) : x_(x) {
+    const int64_t pixels = x.numel() / x.size(0) / x.size(1);
+    if (x.is_cpu() && x.is_contiguous() && x.stride(1) > 1 && pixels >= 32) plane_ = pixels;
+  }
+
+  int64_t plane() const { return plane_; }
+  at::Tensor Enter(const at::Tensor& t) const {
+    return plane_ > 1 ? Contiguous(t) : ChannelsLast(t);
+  }
+  at::Tensor Leave(const at::Tensor& t) const { return plane_ > 1 ? t : ChannelsFirst(t, x_); }
+
+  BatchNorm Describe(const at::Tensor& pixels, const Channels& c, Bounds bounds) const {
+    return {x_.numel() / x_.size(1),
+            x_.size(1),
+            Data(pixels),
+            Data(c.mean),
+            Data(c.inverse_deviation),
+            Data(c.weight),
+            Data(c.bias),
+            bounds,
+            plane_};
+  }
+
+ private:
+  at::Tensor x_;
+  int64_t plane_ = 1;
+};
 
 at::Tensor Forward(const at::Tensor& x, const BatchNormArguments& in, const at::Tensor& residual,
                    Bounds bounds, Channels& channels) {
   TORCH_CHECK(x.dim() >= 2 && x.numel() > 0, "a batch norm cannot take an input of ", x.sizes());
-  const at::Tensor pixels = ChannelsLast(x);
+  const NormLayout layout(x);
+  const at::Tensor pixels = layout.Enter(x);
   const int64_t rows = x.numel() / x.size(1);
   channels.weight = PerChannel(in.weight, x, 1);
   channels.bias = PerChannel(in.bias, x, 0);
@@ -59,8 +87,13 @@ at::Tensor Forward(const at::Tensor& x, const BatchNormArguments& in, const at::
                 "or lower training.shards");
     channels.mean = EmptyFloats(x.size(1), x);
     variance = EmptyFloats(x.size(1), x);
-    KernelsFor(x).ChannelStatistics(rows, x.size(1), Data(pixels), Data(channels.mean),
-                                    Data(variance));
+    if (x.is_cpu()) {
+      ChannelStatistics(rows, x.size(1), Data(pixels), Data(channels.mean), Data(variance),
+                        layout.plane());
+    } else {
+      KernelsFor(x).ChannelStatistics(rows, x.size(1), Data(pixels), Data(channels.mean),
+                                      Data(variance));
+    }
     MoveTowards(in.running_mean, channels.mean, 1, in.momentum);
     MoveTowards(in.running_variance, variance,
                 static_cast<double>(rows) / static_cast<double>(rows - 1), in.momentum);
@@ -69,23 +102,24 @@ at::Tensor Forward(const at::Tensor& x, const BatchNormArguments& in, const at::
   }
   channels.inverse_deviation = MapElements(Formula::kInverseDeviation, variance, in.epsilon);
   const at::Tensor y = pixels.new_empty(pixels.sizes());
-  KernelsFor(x).Normalize(Describe(pixels, channels, bounds),
-                          residual.defined() ? Data(ChannelsLast(residual)) : nullptr, Data(y));
-  return ChannelsFirst(y, x);
+  KernelsFor(x).Normalize(layout.Describe(pixels, channels, bounds),
+                          residual.defined() ? Data(layout.Enter(residual)) : nullptr, Data(y));
+  return layout.Leave(y);
 }
 
 // The gradients of x, the weight and the bias. If `grad` is spent, the first takes its memory.
 std::array<at::Tensor, 3> Backward(const at::Tensor& grad, const at::Tensor& x,
                                    const Channels& channels, bool training, Bounds bounds,
                                    bool spent = false) {
-  const at::Tensor pixels = ChannelsLast(x);
-  const at::Tensor grad_y = ChannelsLast(grad);
+  const NormLayout layout(x);
+  const at::Tensor pixels = layout.Enter(x);
+  const at::Tensor grad_y = layout.Enter(grad);
   const at::Tensor grad_x = spent ? grad_y : pixels.new_empty(pixels.sizes());
   const at::Tensor grad_weight = x.new_empty({x.size(1)});
   const at::Tensor grad_bias = x.new_empty({x.size(1)});
-  KernelsFor(x).NormalizeBackward(Describe(pixels, channels, bounds), training, Data(grad_y),
+  KernelsFor(x).NormalizeBackward(layout.Describe(pixels, channels, bounds), training, Data(grad_y),
                                   Data(grad_x), Data(grad_weight), Data(grad_bias));
-  return {ChannelsFirst(grad_x, x), grad_weight, grad_bias};
+  return {layout.Leave(grad_x), grad_weight, grad_bias};
 }
 
 std::array<at::Tensor, 3> NativeBatchNorm(const Floats& x, const OptionalFloats& weight,

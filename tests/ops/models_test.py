@@ -3,19 +3,12 @@
 import copy
 import unittest
 
+import diffusers
 import torch
+import torchvision
+import transformers as hf
 from portable import configure, digest, portable
 from torch import nn
-
-# torchvision's compiled ops need a PyTorch with CUDA. Its models do not, but its import names two.
-for name in ["nms", "qnms"]:
-    torch.library.define(
-        f"torchvision::{name}", "(Tensor boxes, Tensor scores, float at) -> Tensor"
-    )
-
-import diffusers  # noqa: E402
-import torchvision  # noqa: E402
-import transformers as hf  # noqa: E402
 
 SMALL = {
     "hidden_size": 32,

@@ -18,12 +18,13 @@ class Rows(torch.utils.data.Dataset):
 
 model = torch.nn.Linear(4, 1)
 optimizer = torch.optim.Adam(model.parameters())
-for step, x in enumerate(torch.utils.data.DataLoader(Rows(), 2, shuffle=True, num_workers={workers})):
+loader = torch.utils.data.DataLoader(Rows(), 2, shuffle=True, num_workers={workers})
+for step, x in enumerate(loader):
     {line}
     model(x).square().mean().backward()
     optimizer.step()
 """
-ROW_LINE, LOOP_LINE = 9, 14
+ROW_LINE, LOOP_LINE = 9, 15
 CLEAN = "x = x + torch.from_numpy(np.random.default_rng().integers(9, size=4))"
 
 

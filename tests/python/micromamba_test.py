@@ -1,4 +1,4 @@
-"""Without an installer on PATH, provision.sh fetches one, and runs it only if it is the pinned one."""
+"""Without an installer on PATH, provision.sh fetches one, and runs only the pinned one."""
 
 import os
 import shutil

@@ -12,12 +12,11 @@ from unittest import mock
 import numpy
 import safetensors.torch
 import torch
-import torchvision
 import transformers
 from torch import nn
 from torch.optim import lr_scheduler
 from torch.utils.checkpoint import checkpoint
-
+from torchvision.transforms import v2
 from verbatim_torch import _library, digest, portable
 
 
@@ -178,8 +177,6 @@ class ScopeTest(unittest.TestCase):
 
     @portable()
     def test_transforms_run_on_tensors(self):
-        from torchvision.transforms import v2
-
         transform = v2.Compose(
             [
                 v2.RandomResizedCrop(24),
@@ -212,8 +209,10 @@ class ScopeTest(unittest.TestCase):
     def test_autocast_and_foreign_ops_are_refused(self):
         with torch.autocast("cpu"), self.assertRaisesRegex(RuntimeError, "turn autocast off"):
             network()(torch.ones(200))
-        with self.assertRaisesRegex(RuntimeError, "torchvision::nms has no portable kernel"):
-            torchvision.ops.nms(torch.ones(1, 4), torch.ones(1), 0.5)
+        with self.assertRaisesRegex(RuntimeError, "mkldnn::_linear_pointwise has no portable"):
+            torch.ops.mkldnn._linear_pointwise(
+                torch.ones(1, 4), torch.ones(2, 4), None, "none", [], ""
+            )
 
     @portable()
     def test_empty_tensors_are_zeros(self):

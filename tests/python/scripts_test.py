@@ -8,9 +8,8 @@ import tempfile
 from pathlib import Path
 
 import torch
-from launch import NO_FMA, SCALAR, launch, output, python, threads
-
 import verbatim_torch
+from launch import NO_FMA, SCALAR, launch, output, python, threads
 
 HERE = Path(__file__).parent
 QUICK = {"2 threads": threads(2), "all changed": threads(5) | SCALAR | NO_FMA}

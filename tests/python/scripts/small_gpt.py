@@ -1,4 +1,4 @@
-"""A character GPT in the usual style: torch.compile, AdamW in two groups, a cosine written by hand."""
+"""A character GPT in the usual style: torch.compile, AdamW in two groups, its own cosine."""
 
 import math
 import sys
