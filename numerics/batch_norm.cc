@@ -88,16 +88,20 @@ class Lines {
   template <size_t kCount, typename Body>
   void ForEachInPlanes(const std::array<const float*, kCount>& lines, Body body) const {
     constexpr int64_t kLongest = 512;
-    ParallelRanges(size_ / plane_, plane_, [&](int64_t begin, int64_t end) {
+    const int64_t images = size_ / plane_ / channels_;
+    ParallelRanges(channels_ * images, plane_, [&](int64_t begin, int64_t end) {
       std::array<std::array<float, kLongest>, kCount> repeated;
-      std::array<const float*, kCount> factors;
-      for (int64_t plane = begin; plane < end; ++plane) {
-        for (size_t i = 0; i < kCount; ++i) {
-          std::fill_n(repeated[i].data(), std::min(kLongest, plane_), lines[i][plane % channels_]);
+      std::array<const float*, kCount> factors = {};
+      // Channel by channel, so that its factors are written once.
+      for (int64_t item = begin; item < end; ++item) {
+        const int64_t channel = item / images;
+        for (size_t i = 0; i < kCount && (item == begin || item % images == 0); ++i) {
+          repeated[i].fill(lines[i][channel]);
           factors[i] = repeated[i].data();
         }
+        const int64_t start = ((item % images * channels_) + channel) * plane_;
         for (int64_t first = 0; first < plane_; first += kLongest) {
-          body((plane * plane_) + first, std::min(kLongest, plane_ - first), factors);
+          body(start + first, std::min(kLongest, plane_ - first), factors);
         }
       }
     });

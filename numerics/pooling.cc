@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
-#include <utility>
+#include <span>
+#include <vector>
 
 #include "numerics/parallel.h"
 #include "numerics/routines.h"
@@ -43,36 +45,50 @@ void Average(const Averages& a, bool backward, const float* from, float* to) {
   });
 }
 
-// Without branches, which would go wrong every other time.
-void KeepLarger(int64_t channels, int64_t pixel, const float* x, float* largest, int64_t* chosen) {
-  for (int64_t c = 0; c < channels; ++c) {
-    const int64_t wins =
-        static_cast<int64_t>(x[c] > largest[c]) | static_cast<int64_t>(std::isnan(x[c]));
-    chosen[c] += wins * (pixel - chosen[c]);
-    const std::array<float, 2> both = {largest[c], x[c]};
-    largest[c] = both[wins];
+// The largest of a window in kLanes neighbouring channels. The fixed count lets the compiler use
+// vectors.
+template <int kLanes>
+void TakeLargest(std::span<const int64_t> pixels, int64_t channels, const float* x, float* y,
+                 int64_t* chosen) {
+  std::array<float, kLanes> largest;
+  std::array<int32_t, kLanes> winner = {};
+  std::copy_n(x + (pixels[0] * channels), kLanes, largest.data());
+  for (int32_t tap = 1; tap < std::ssize(pixels); ++tap) {
+    const float* values = x + (pixels[tap] * channels);
+    for (int c = 0; c < kLanes; ++c) {
+      // Without branches, which would go wrong every other time.
+      const int32_t wins = -(static_cast<int32_t>(values[c] > largest[c]) |
+                             static_cast<int32_t>(std::isnan(values[c])));
+      winner[c] = (tap & wins) | (winner[c] & ~wins);
+      largest[c] = std::bit_cast<float>((std::bit_cast<int32_t>(values[c]) & wins) |
+                                        (std::bit_cast<int32_t>(largest[c]) & ~wins));
+    }
   }
+  std::ranges::copy(largest, y);
+  for (int c = 0; c < kLanes; ++c) chosen[c] = pixels[winner[c]];
 }
 
 }  // namespace
 
 void MaxPool(int64_t batch, int64_t channels, const Windows& windows, const float* x, float* y,
              int64_t* chosen) {
+  constexpr int kLanes = 8;
   const int64_t in_size = windows.InputPixels() * channels;
   const int64_t width = windows.columns.Outputs();
   ForEachImage(batch, 4 * in_size, [&](int64_t image) {
+    std::vector<int64_t> pixels;
     for (int64_t pixel = 0; pixel < windows.OutputPixels(); ++pixel) {
       const int64_t output = ((image * windows.OutputPixels()) + pixel) * channels;
-      bool first = true;
-      windows.ForEachTap(pixel / width, pixel % width, [&](int64_t /*tap*/, int64_t input) {
-        const float* values = x + (image * in_size) + (input * channels);
-        if (std::exchange(first, false)) {
-          std::copy_n(values, channels, y + output);
-          std::fill_n(chosen + output, channels, input);
-        } else {
-          KeepLarger(channels, input, values, y + output, chosen + output);
-        }
-      });
+      pixels.clear();
+      windows.ForEachTap(pixel / width, pixel % width,
+                         [&](int64_t /*tap*/, int64_t input) { pixels.push_back(input); });
+      for (int64_t c = 0; c < channels;) {
+        const bool is_wide = c + kLanes <= channels;
+        (is_wide ? TakeLargest<kLanes> : TakeLargest<1>)(pixels, channels,
+                                                         x + (image * in_size) + c, y + output + c,
+                                                         chosen + output + c);
+        c += is_wide ? kLanes : 1;
+      }
     }
   });
 }
