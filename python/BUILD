@@ -87,10 +87,8 @@ genrule(
 # The package, without the `verbatim` program.
 filegroup(
     name = "package",
-    srcs = glob([
-        "verbatim_torch/*.py",
+    srcs = glob(["verbatim_torch/*.py"]) + [
         "verbatim_torch/py.typed",
-    ]) + [
         ":torch_version",
         ":verbatim_torch/bin/libverbatim_torch.so",
     ],

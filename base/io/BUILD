@@ -1,7 +1,10 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:layers.bzl", "later_packages")
 
-package(default_visibility = later_packages())
+package(
+    default_visibility = later_packages(),
+    features = ["light_optimization"],
+)
 
 cc_library(
     name = "file",

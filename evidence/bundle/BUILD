@@ -2,7 +2,10 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:layers.bzl", "later_packages")
 load("//tools/fuzz:fuzz.bzl", "verbatim_fuzz_test")
 
-package(default_visibility = later_packages())
+package(
+    default_visibility = later_packages(),
+    features = ["light_optimization"],
+)
 
 cc_library(
     name = "tar",

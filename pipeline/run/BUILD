@@ -3,7 +3,10 @@ load("//tools:code_digest.bzl", "verbatim_component")
 load("//tools:layers.bzl", "later_packages")
 load("//tools:proto.bzl", "verbatim_proto_library")
 
-package(default_visibility = later_packages())
+package(
+    default_visibility = later_packages(),
+    features = ["light_optimization"],
+)
 
 cc_library(
     name = "device",

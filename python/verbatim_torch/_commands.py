@@ -39,7 +39,7 @@ def main() -> None:
         environment = _environment()
     except ImportError as error:
         sys.exit(f"verbatim: {error}")
-    os.execve(_PROGRAM, [_PROGRAM, *sys.argv[1:]], environment)
+    os.execve(_PROGRAM, [str(_PROGRAM), *sys.argv[1:]], environment)
 
 
 def _text(value: object) -> str:
@@ -75,7 +75,7 @@ def _call(command: str, experiments: list[Experiment], options: Mapping[str, obj
         ) as process,
     ):
         assert process.stderr is not None
-        problems = []
+        problems: list[str] = []
         try:
             for line in process.stderr:
                 sys.stderr.write(line)

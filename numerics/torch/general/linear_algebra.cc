@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -251,6 +252,37 @@ Tensor MatrixExp(In a) {
   return Like(sum, a);
 }
 
+// Every driver takes the singular values. Which results it gives follows LAPACK's routine of that
+// name.
+Results<4> LeastSquares(In given_a, In given_b, std::optional<double> rcond,
+                        std::optional<std::string_view> given_driver) {
+  const std::string_view driver = given_driver.value_or("gelsy");
+  const bool by_svd = driver == "gelsd" || driver == "gelss";
+  TORCH_CHECK(by_svd || driver == "gels" || driver == "gelsy", "lstsq has no driver ", driver);
+  TORCH_CHECK(given_a.scalar_type() == given_b.scalar_type(), "lstsq needs one type of numbers");
+  TORCH_CHECK(given_a.dim() >= 2, "lstsq needs a matrix");
+  const bool is_vector =
+      given_b.dim() == 1 || given_b.sizes() == given_a.sizes().slice(0, given_a.dim() - 1);
+  const Tensor b = HostDoubles(is_vector ? given_b.unsqueeze(-1) : given_b);
+  const Tensor a = HostDoubles(given_a);
+  const double epsilon = given_a.scalar_type() == at::kFloat ? 0x1p-23 : 0x1p-52;
+  const double least =
+      driver == "gels" ? 0
+      : rcond >= 0     ? *rcond
+                   : epsilon * static_cast<double>(rcond ? 1 : std::max(a.size(-2), a.size(-1)));
+  const auto [u, s, vt] = Svd(a, /*full=*/false, /*with_vectors=*/true);
+  const Tensor kept = s > s.slice(-1, 0, 1) * least;
+  const Tensor x =
+      vt.mT().matmul(u.mT().matmul(b) * at::where(kept, s.reciprocal(), 0).unsqueeze(-1));
+  const Tensor none = given_a.new_empty({0});
+  const bool has_residuals =
+      a.size(-2) > a.size(-1) && driver != "gelsy" && kept.all().item<bool>();
+  return {Like(is_vector ? x.squeeze(-1) : x, given_a),
+          has_residuals ? Like((a.matmul(x) - b).square().sum(-2), given_a) : none,
+          driver == "gels" ? none.to(at::kLong) : kept.sum(-1).to(given_a.device()),
+          by_svd ? Like(s, given_a) : none};
+}
+
 const bool kLinearAlgebra = RegisterGeneralOps({
     {"_linalg_det", Typed<Determinant>},
     {"_linalg_eigh", Typed<Eigh>},
@@ -265,6 +297,7 @@ const bool kLinearAlgebra = RegisterGeneralOps({
     Op("linalg_householder_product",
        [](In a, In scales) { return ColumnsOfQ(a, scales, a.size(-1)); }),
     {"linalg_inv_ex", Typed<Inverse>},
+    {"linalg_lstsq", Typed<LeastSquares>},
     {"linalg_lu", Typed<Plu>},
     {"linalg_lu_factor_ex", Typed<LuFactor>},
     {"linalg_lu_solve", Typed<LuSolve>},
