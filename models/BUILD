@@ -47,8 +47,7 @@ cc_library(
 cc_library(
     name = "learner",
     srcs = [
-        "learner.cc",
-        "network_parts.cc",
+        "all_learner.cc",
         "network_parts.h",
     ],
     hdrs = [
@@ -64,6 +63,10 @@ cc_library(
         "//numerics/torch:gpu_device",
         "//numerics/torch:layout",
         "//numerics/torch:native_scope",
+    ],
+    textual_hdrs = [
+        "learner.cc",
+        "network_parts.cc",
     ],
     deps = [
         ":gradient",

@@ -69,8 +69,7 @@ cc_library(
 cc_library(
     name = "gpu_device",
     srcs = [
-        "gpu_device.cc",
-        "gpu_exact_ops.cc",
+        "all_gpu.cc",
         "gpu_exact_ops.h",
     ],
     hdrs = ["gpu_device.h"],
@@ -80,6 +79,10 @@ cc_library(
         "//numerics/cuda:check",
         "//numerics/cuda:exact",
         "//numerics/cuda:gpu",
+    ],
+    textual_hdrs = [
+        "gpu_device.cc",
+        "gpu_exact_ops.cc",
     ],
     deps = [
         ":dispatch",
