@@ -94,7 +94,8 @@ inline Tensors Movements(const Function& function, const Tensors& inputs, const 
   };
   Tensors furthest;
   for (const at::Tensor& result : exact) furthest.push_back(result.new_zeros(result.sizes()));
-  for (int trial = 0; trial < 8; ++trial) {
+  // Two terms that cancel hide that whenever they move alike, which is in half of the trials.
+  for (int trial = 0; trial < 24; ++trial) {
     Tensors others;
     for (const at::Tensor& input : inputs) others.push_back(moved(input));
     const Tensors results = Differentiate(function, others, moved(grad));
