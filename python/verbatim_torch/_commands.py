@@ -30,7 +30,9 @@ class VerbatimError(RuntimeError):
 def _environment() -> dict[str, str]:
     torch = importlib.metadata.distribution("torch")
     require_torch(torch.version)
-    paths = [str(torch.locate_file("torch/lib")), os.environ.get("LD_LIBRARY_PATH", "")]
+    # conda's package only links to its libraries, and they look for theirs beside themselves.
+    library = os.path.realpath(str(torch.locate_file("torch/lib/libtorch_cpu.so")))
+    paths = [os.path.dirname(library), os.environ.get("LD_LIBRARY_PATH", "")]
     return os.environ | {"LD_LIBRARY_PATH": ":".join(filter(None, paths))}
 
 
