@@ -14,7 +14,7 @@ from launch import ScriptTest, output, python
 CALLS = """
     import json, verbatim_torch as vt
     first = vt.run("quickstart_mini", set={"seed": 7}, store="store")
-    sweep = vt.sweep("quickstart_mini", seeds=range(2), store="store", out="sweep")
+    sweep = vt.sweep("quickstart_mini", seeds=range(2), store="store")
     try:
         vt.run("quickstart_mini", set={"sede": 7}, store="store")
     except vt.VerbatimError as error:
