@@ -11,4 +11,5 @@ template void std::string::_M_replace_cold(char*, size_t, const char*, size_t, s
 template std::basic_ostringstream<char>::basic_ostringstream();
 template std::basic_stringstream<char>::basic_stringstream();
 template std::string std::stringbuf::str() &&;
+template std::string std::stringbuf::str() const&;
 // NOLINTEND

@@ -102,13 +102,22 @@ class Event {
   // As by torch.tensor and torch.from_numpy.
   bool IsFromOutside() const { return op_.schema().name() == "aten::lift_fresh"; }
 
+  // Such an argument may be a new storage, as in copy.deepcopy, which holds anything.
+  bool IsOverwritten(size_t index) const {
+    if (of_results_) return false;
+    const std::string& name = op_.schema().name();
+    return op_.schema().arguments()[index].is_out() ||
+           (index == 0 &&
+            (name == "aten::copy_" || name == "aten::fill_" || name == "aten::zero_"));
+  }
+
   void Add(size_t index, const c10::IValue& value) {
     if (value.isList()) {
       for (const c10::IValue& item : value.toListRef()) Add(index, item);
       return;
     }
     uint64_t word = Hash(Describe(value));
-    if (reads_values_ && value.isTensor() && HasValues(value.toTensor())) {
+    if (reads_values_ && value.isTensor() && HasValues(value.toTensor()) && !IsOverwritten(index)) {
       const at::Tensor values = Canonical(value.toTensor());
       word =
           Hash(std::span(static_cast<const char*>(values.const_data_ptr()), values.nbytes()), word);

@@ -41,6 +41,12 @@ class CheckTest(ScriptTest):
     def test_a_clean_script_with_workers_passes(self):
         self.assertIn("equal in both runs, over 4 optimiser steps", output(self.check(workers=2)))
 
+    def test_memory_that_is_only_overwritten_may_hold_anything(self):
+        storage = "torch.UntypedStorage.from_buffer(os.urandom(32), dtype=torch.uint8)"
+        new = f"torch.empty(0).set_({storage}, 0, (2, 4))"
+        line = f"x = {new}.copy_(x) + {new}.zero_() + {new}.fill_(1) + torch.neg(x, out={new})"
+        self.assertIn("REPRODUCED: every op", output(self.check(line=line)))
+
     def test_the_clock(self):
         self.assert_found(self.check(line="x = x * (time.time() % 1)"), LOOP_LINE, "aten::mul")
 

@@ -1,6 +1,6 @@
 """Scripts in the usual styles give their recorded digests on very different settings.
 
-With --table it tries each setting by itself, and stock PyTorch too.
+With --table it tries each setting by itself, stock PyTorch too, and --check on each script.
 """
 
 import sys
@@ -11,7 +11,8 @@ import torch
 import verbatim_torch
 from launch import NO_FMA, SCALAR, launch, output, python, threads
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parent.absolute()
+SCRIPTS = HERE / "scripts"
 QUICK = {"2 threads": threads(2), "all changed": threads(5) | SCALAR | NO_FMA}
 EACH = {
     "1 thread": threads(1),
@@ -27,7 +28,7 @@ def digests(run, script, settings):
     for env in settings.values():
         with tempfile.TemporaryDirectory() as directory:
             saved = Path(directory, "saved.pt")
-            output(run(HERE.absolute() / "scripts" / script, saved, env=env, cwd=directory))
+            output(run(SCRIPTS / script, saved, env=env, cwd=directory))
             found.append(verbatim_torch.digest(torch.load(saved)))
     return found
 
@@ -49,6 +50,10 @@ def main():
             faults.append(f"{script} gives {set(found)}, not {recorded}")
         if is_table:
             show(script, "stock", digests(python, script, settings))
+            with tempfile.TemporaryDirectory() as directory:
+                check = launch("--check", SCRIPTS / script, "saved.pt", cwd=directory)
+            if check.returncode != 0:
+                faults.append(f"--check rejects {script}: {check.stdout}{check.stderr}")
     sys.exit("\n".join(faults) or 0)
 
 
