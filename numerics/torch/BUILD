@@ -122,12 +122,14 @@ cc_library(
     name = "portable_ops",
     srcs = [
         "all_ops.cc",
+        "backward_node.h",
         "indices.h",
     ],
     hdrs = [
         "attention_route.h",
         "fused_batch_norm.h",
         "fused_linear.h",
+        "logits_gradient.h",
     ],
     implementation_deps = [
         ":general_ops",
@@ -147,6 +149,7 @@ cc_library(
         "fused_linear.cc",
         "index_ops.cc",
         "layer_ops.cc",
+        "logits_gradient.cc",
         "loss_ops.cc",
         "pooling_ops.cc",
         "product_ops.cc",

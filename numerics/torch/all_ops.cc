@@ -13,6 +13,7 @@
 #include "numerics/torch/fused_linear.cc"
 #include "numerics/torch/index_ops.cc"
 #include "numerics/torch/layer_ops.cc"
+#include "numerics/torch/logits_gradient.cc"
 #include "numerics/torch/loss_ops.cc"
 #include "numerics/torch/pooling_ops.cc"
 #include "numerics/torch/product_ops.cc"

@@ -150,6 +150,16 @@ at::Tensor AttentionByShapes(const at::Tensor& given_query, const at::Tensor& gi
   const at::Tensor query = laid_out(given_query);
   const at::Tensor key = laid_out(given_key);
   const at::Tensor value = laid_out(given_value);
+  // Without a batch dimension, LibTorch 2.11 would take the other route than later versions do.
+  if (portable && query.dim() == 3 && key.dim() == 3 && value.dim() == 3 &&
+      (!mask || mask->dim() <= 3)) {
+    std::optional<at::Tensor> batched = mask;
+    while (batched && batched->dim() < 4) batched = batched->unsqueeze(0);
+    return at::native::scaled_dot_product_attention(query.unsqueeze(0), key.unsqueeze(0),
+                                                    value.unsqueeze(0), batched, dropout, causal,
+                                                    scale, grouped)
+        .squeeze(0);
+  }
   // LibTorch's fused kernel has no dropout, so it is asked what it would do without.
   if (!portable || dropout <= 0 || dropout >= 1 || !IsPlain(query) || query.dim() != 4 ||
       query.numel() == 0 || (causal && mask) || !PortableScope::FusesAttentionDropout() ||

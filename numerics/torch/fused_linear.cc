@@ -2,7 +2,6 @@
 // nodes of it, which in a small model cost more than the arithmetic. The bits are those of the ops.
 #include "numerics/torch/fused_linear.h"
 
-#include <ATen/TensorSubclassLikeUtils.h>
 #include <ATen/ops/linear_native.h>
 #include <torch/csrc/autograd/function.h>
 #include <torch/csrc/autograd/functions/utils.h>
@@ -10,13 +9,12 @@
 #include <torch/library.h>
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
-#include <type_traits>
 #include <utility>
 
 #include "numerics/parallel.h"
+#include "numerics/torch/backward_node.h"
 #include "numerics/torch/dispatch.h"
 #include "numerics/torch/layout.h"
 #include "numerics/torch/op_call.h"
@@ -104,19 +102,8 @@ class LinearBackward final : public torch::autograd::Node {
   SavedVariable weight_;
 };
 
-// The LibTorch of --config=cuda is older, and holds its nodes by another kind of pointer.
-template <typename Backward>
-auto MakeNode(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
-  if constexpr (std::is_base_of_v<c10::intrusive_ptr_target, Backward>) {
-    return c10::make_intrusive<Backward>(x, weight, bias);
-  } else {
-    return std::make_shared<Backward>(x, weight, bias);
-  }
-}
-
 bool Suits(const at::Tensor& t) {
-  return IsPlain(t) && t.is_contiguous() && t.numel() > 0 && !torch::autograd::isFwGradDefined(t) &&
-         !at::isTensorSubclassLike(t);
+  return IsPlain(t) && t.is_contiguous() && t.numel() > 0 && SuitsOwnNode(t);
 }
 
 const bool kFusedLinear =

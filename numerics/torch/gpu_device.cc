@@ -22,6 +22,7 @@
 #include "numerics/torch/fused_linear.h"
 #include "numerics/torch/gpu_exact_ops.h"
 #include "numerics/torch/layout.h"
+#include "numerics/torch/logits_gradient.h"
 #include "numerics/torch/placement.h"
 #include "numerics/torch/portable_scope.h"
 
@@ -168,6 +169,7 @@ bool Register() {
   static torch::Library* const composites = library("aten", c10::DispatchKey::AutogradPrivateUse1);
   composites->impl("dropout", Dropout);
   composites->impl("linear", FusedLinear);
+  RegisterLogitsGradient(*composites, c10::DispatchKey::AutogradPrivateUse1);
   composites->impl("scaled_dot_product_attention", AttentionByShapes);
   for (const char* name :
        {"lstm.input", "lstm.data", "lstm_cell", "gru.input", "gru.data", "gru_cell",

@@ -19,7 +19,7 @@ at::Tensor Chained(const at::Tensor& grad, const at::Tensor& slopes, int64_t red
   return slopes * (reduction == at::Reduction::Mean ? grad / slopes.numel() : grad);
 }
 
-// Its gradient is LibTorch's formula, in sigmoid and exact ops.
+// Its gradient is in logits_gradient.cc.
 at::Tensor CrossEntropyOfLogits(const Floats& logits, const Floats& target,
                                 const OptionalFloats& weight, const OptionalFloats& positive_weight,
                                 int64_t reduction) {

@@ -2,6 +2,8 @@
 
 import contextlib
 import copy
+import functools
+import itertools
 import math
 import threading
 import unittest
@@ -399,6 +401,25 @@ class OptimizersTest(unittest.TestCase):
                     ours = trained()
                 self.assertFalse(ours.equal(start.weight))
                 torch.testing.assert_close(ours, trained(), rtol=1e-4, atol=1e-5)
+
+
+class LogitsGradientTest(unittest.TestCase):
+    def test_it_is_right_for_the_logits_and_the_target_and_has_a_gradient_itself(self):
+        torch.manual_seed(1)
+        logits, target = (torch.rand(3, 4, dtype=torch.double).requires_grad_() for _ in "ab")
+        weights = [None, torch.rand(4, dtype=torch.double)]
+        for weight, positive, reduction in itertools.product(weights, weights, ["none", "mean"]):
+            loss = functools.partial(
+                nn.functional.binary_cross_entropy_with_logits,
+                weight=weight,
+                pos_weight=positive,
+                reduction=reduction,
+            )
+            with portable():
+                name = loss(logits, target).grad_fn.name()
+                self.assertEqual(name, "BinaryCrossEntropyWithLogitsBackward")
+                self.assertTrue(torch.autograd.gradcheck(loss, (logits, target)))
+                self.assertTrue(torch.autograd.gradgradcheck(loss, (logits, target)))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ python3 -m pip install --quiet --no-compile --target packages --only-binary :all
 mkdir include objects verbatim_torch/bin
 ln -s "$prefix"/include/{absl,boost,hwy,nlohmann} include
 torch=$work/packages/torch
-flags=(-std=c++20 -O1 -DNDEBUG -ffp-contract=off -fno-math-errno -fPIC -pthread -w -DHWY_COMPILE_ONLY_STATIC
+flags=(-std=c++20 -O1 -DNDEBUG -ffp-contract=off -fno-math-errno -fPIC -pthread -w -Wno-psabi -DHWY_COMPILE_ONLY_STATIC
   -I"$root" -I"$root/bazel-bin" -isystem "$work/include" -isystem "$torch/include"
   -isystem "$torch/include/torch/csrc/api/include")
 bazel cquery --output=files 'labels(srcs, kind(cc_library, deps(//python:binding, 99)))' |
@@ -31,9 +31,18 @@ xargs -a sources -d '\n' -P "$(nproc)" -I {} \
 aarch64-linux-gnu-g++ -shared -pthread -Wl,--version-script="$root/python/exports.map" objects/*.o \
   -L"$torch/lib" -ltorch_cpu -lc10 -o verbatim_torch/bin/libverbatim_torch.so
 
+# qemu looks for each file here first. PyTorch crashes as it loads if it reads the host's cpuinfo.
+mkdir -p system/proc
+ln -s /usr/aarch64-linux-gnu/lib system
+for ((i = 0; i < $(nproc --all); i++)); do
+  printf '%s\n' "processor : $i" 'Features : fp asimd' 'CPU implementer : 0x41' 'CPU architecture: 8' \
+    'CPU variant : 0x0' 'CPU part : 0xd08' 'CPU revision : 3' ''
+done >system/proc/cpuinfo
+
 # With the hash seed given, the launcher starts no further program, which qemu would not follow.
-python=(env PYTHONHASHSEED=0 PYTHONPATH="$work:$work/packages" qemu-aarch64 -cpu cortex-a72
-  -L /usr/aarch64-linux-gnu arm/bin/python)
+# A process with several threads cannot fork under qemu 7.
+python=(env PYTHONHASHSEED=0 OMP_NUM_THREADS=1 PYTHONPATH="$work:$work/packages"
+  qemu-aarch64 -cpu cortex-a72 -L "$work/system" arm/bin/python)
 for script in small_gpt.py digits.py; do
   "${python[@]}" -m verbatim_torch "$root/tests/python/scripts/$script" "$script.pt"
 done
