@@ -123,6 +123,7 @@ cc_library(
     srcs = [
         "all_ops.cc",
         "backward_node.h",
+        "batch_norm_ops.h",
         "indices.h",
     ],
     hdrs = [
@@ -142,6 +143,7 @@ cc_library(
     textual_hdrs = [
         "attention_ops.cc",
         "bag_ops.cc",
+        "batch_norm_ops.cc",
         "convolution_ops.cc",
         "copy_ops.cc",
         "defined_ops.cc",

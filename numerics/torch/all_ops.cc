@@ -4,6 +4,7 @@
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "numerics/torch/attention_ops.cc"
 #include "numerics/torch/bag_ops.cc"
+#include "numerics/torch/batch_norm_ops.cc"
 #include "numerics/torch/convolution_ops.cc"
 #include "numerics/torch/copy_ops.cc"
 #include "numerics/torch/defined_ops.cc"

@@ -268,6 +268,14 @@ TEST(CommonOps, RecurrentLayers) {
   }
 }
 
+TEST(CommonOps, AFusedLstmRefusesASecondDerivative) {
+  const at::Tensor x = Random({3, 2, 5}).requires_grad_();
+  const LstmWeights weights = {Random({8, 5}), Random({8, 2}), Random({8}), Random({8})};
+  const PortableScope scope(RandomAddress{});
+  const at::Tensor loss = FusedLstm(x, weights).sum();
+  EXPECT_THROW(loss.backward({}, /*retain_graph=*/true, /*create_graph=*/true), c10::Error);
+}
+
 TEST(CommonOps, TopKTakesTheFirstOfEquals) {
   const at::Tensor scores = With(Random({40}).zero_(), 30, 1);
   const PortableScope scope(RandomAddress{});

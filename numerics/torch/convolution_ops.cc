@@ -82,7 +82,7 @@ class Layer {
   }
 
   at::Tensor WeightGradient(const at::Tensor& narrow, const at::Tensor& wide) const {
-    at::Tensor out = weight_.new_empty(weight_.sizes());
+    at::Tensor out = EmptyFloats(weight_.sizes(), weight_);
     for (int64_t group = 0; group < groups_; ++group) {
       algorithm_.weight_gradient(shape_, Data(Part(narrow, group)), Data(Part(wide, group)),
                                  Weights(out, group));
@@ -105,12 +105,12 @@ class Layer {
     shape.push_back(channels);
     std::vector<at::Tensor> parts;
     for (int64_t group = 0; group < groups_; ++group) {
-      parts.push_back(weight_.new_empty(shape));
+      parts.push_back(EmptyFloats(shape, weight_));
       fill(group, Data(parts.back()));
     }
     if (groups_ == 1) return parts[0];
     shape.back() *= groups_;
-    const at::Tensor all = weight_.new_empty(shape);
+    const at::Tensor all = EmptyFloats(shape, weight_);
     for (int64_t group = 0; group < groups_; ++group) {
       CopyInto(all.narrow(-1, group * channels, channels), parts[group]);
     }
@@ -153,7 +153,7 @@ std::array<at::Tensor, 3> ConvolveBackward(const Floats& given, const Floats& in
   at::Tensor grad_weight;
   at::Tensor grad_bias;
   if (wanted[2]) {
-    grad_bias = grad.new_empty({grad.size(-1)});
+    grad_bias = EmptyFloats(grad.size(-1), grad);
     KernelsFor(grad).SumColumns(1, grad.numel() / grad.size(-1), grad.size(-1), Data(grad),
                                 Data(grad_bias));
   }

@@ -40,6 +40,8 @@ class Steps : public torch::autograd::Function<Steps> {
   }
 
   static variable_list backward(AutogradContext* context, const variable_list& grads) {
+    TORCH_CHECK(!at::GradMode::is_enabled(),
+                "the gradient of a fused LSTM cannot itself be differentiated; use at::lstm");
     const variable_list saved = context->get_saved_variables();
     const KernelScope scope;
     const at::Tensor grad_inputs = saved[1].new_empty(saved[1].sizes());

@@ -134,6 +134,14 @@ TEST(ImageOps, FusingABatchNormChangesNoBit) {
   }
 }
 
+TEST(ImageOps, AFusedBatchNormRefusesASecondDerivative) {
+  const at::Tensor x = Random({4, 3, 2, 2}).requires_grad_();
+  const BatchNormArguments arguments = {Random({3}), Random({3}), {}, {}};
+  const PortableScope scope(RandomAddress{});
+  const at::Tensor loss = FusedBatchNorm(x, arguments, {}, {0, 2}).sum();
+  EXPECT_THROW(loss.backward({}, /*retain_graph=*/true, /*create_graph=*/true), c10::Error);
+}
+
 TEST(ImageOps, FusingAConvolutionWithItsBatchNormChangesNoBit) {
   const int threads = Threads();
   SetThreads(2);
@@ -152,7 +160,7 @@ TEST(ImageOps, FusingAConvolutionWithItsBatchNormChangesNoBit) {
     const Function fused = [&](const Tensors& x) {
       at::Tensor y = FusedConvolutionNorm(x[0], {x[1], stride, {side / 2, side / 2}, depthwise},
                                           {x[2], x[3], {}, {}}, {0, 2});
-      EXPECT_NE(y.grad_fn()->name().find("FusedWithConvolution"), std::string::npos);
+      EXPECT_EQ(y.grad_fn()->name(), "ConvolutionNormBackward");
       return y;
     };
     const at::Tensor grad = Random(convolve(inputs).sizes());

@@ -1,6 +1,7 @@
 #include "numerics/torch/layout.h"
 
 #include <ATen/EmptyTensor.h>
+#include <ATen/ops/as_strided_native.h>
 
 #include <utility>
 #include <vector>
@@ -26,6 +27,17 @@ at::Tensor Empty(at::IntArrayRef shape, at::ScalarType type, const at::Tensor& b
   return at::detail::empty_generic(shape, c10::GetAllocator(beside.device().type()),
                                    c10::DispatchKeySet(beside.options().computeDispatchKey()), type,
                                    std::nullopt);
+}
+
+// As `movedim`, which would pass through the dispatcher three times.
+at::Tensor MovedAxis(const at::Tensor& t, int64_t from, int64_t to) {
+  const auto moved = [&](at::IntArrayRef values) {
+    at::DimVector result(values);
+    result.erase(result.begin() + from);
+    result.insert(result.begin() + to, values[from]);
+    return result;
+  };
+  return at::native::as_strided_tensorimpl(t, moved(t.sizes()), moved(t.strides()));
 }
 
 }  // namespace
@@ -68,10 +80,12 @@ at::Tensor Contiguous(const at::Tensor& tensor) {
   return copy;
 }
 
-at::Tensor ChannelsLast(const at::Tensor& images) { return Contiguous(images.movedim(1, -1)); }
+at::Tensor ChannelsLast(const at::Tensor& images) {
+  return Contiguous(MovedAxis(images, 1, images.dim() - 1));
+}
 
 at::Tensor ChannelsFirst(const at::Tensor& pixels, const at::Tensor& input) {
-  const at::Tensor images = pixels.movedim(-1, 1);
+  const at::Tensor images = MovedAxis(pixels, pixels.dim() - 1, 1);
   return input.stride(1) == 1 ? images : Contiguous(images);
 }
 
