@@ -9,6 +9,8 @@ cc_library(
     srcs = ["spectrograms.cc"],
     hdrs = ["spectrograms.h"],
     deps = [
+        "//base:status",
+        "//base/io:spill",
         "//data/image:images",
         "//numerics:log_mel",
     ],

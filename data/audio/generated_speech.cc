@@ -17,7 +17,8 @@ namespace {
 
 constexpr int64_t kMaxValues = int64_t{1} << 28;
 
-LabelledImages Play(const numerics::LogMelShape& shape, int classes, int64_t first, int64_t count) {
+absl::StatusOr<LabelledImages> Play(const numerics::LogMelShape& shape, int classes, int64_t first,
+                                    int64_t count) {
   Spectrograms images(shape, count);
   std::vector<float> clip(shape.samples);
   for (int64_t row = 0; row < count; ++row) {
@@ -38,7 +39,7 @@ LabelledImages Play(const numerics::LogMelShape& shape, int classes, int64_t fir
       clip[i] +=
           static_cast<float>(volume * swell * swell * numerics::SinPi(phase + (half_waves * i)));
     }
-    images.Set(row, clip, static_cast<uint8_t>(label));
+    VERBATIM_RETURN_IF_ERROR(images.Set(row, clip, static_cast<uint8_t>(label)));
   }
   return std::move(images).Finish();
 }
@@ -56,8 +57,11 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> /*f
   if (config.clips() * shape.bands * shape.frames() > kMaxValues) {
     return BadInput("data.generated_speech would exceed 1 GiB; use fewer clips, bands or frames");
   }
-  return ImageRecords(Play(shape, config.classes(), 0, config.clips()),
-                      Play(shape, config.classes(), config.clips(), config.clips() / 4));
+  VERBATIM_ASSIGN_OR_RETURN(const LabelledImages train,
+                            Play(shape, config.classes(), 0, config.clips()));
+  VERBATIM_ASSIGN_OR_RETURN(const LabelledImages validation,
+                            Play(shape, config.classes(), config.clips(), config.clips() / 4));
+  return ImageRecords(train, validation);
 }
 
 absl::StatusOr<std::unique_ptr<Dataset>> Open(const Data& data, const Arrays& records,

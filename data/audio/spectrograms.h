@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "absl/status/statusor.h"
+#include "base/io/spill.h"
 #include "data/image/images.h"
 #include "numerics/log_mel.h"
 
@@ -15,21 +17,23 @@ class Spectrograms {
  public:
   Spectrograms(const numerics::LogMelShape& shape, int64_t count);
 
-  // Rows may come in any order. A clip is cut, or padded with zeros, to the shape's length.
-  void Set(int64_t row, std::span<const float> clip, uint8_t label);
+  // Each row comes once, in any order. A clip is cut, or padded with zeros, to the shape's length.
+  absl::Status Set(int64_t row, std::span<const float> clip, uint8_t label);
 
   // Floats [count, bands, frames, 1].
-  LabelledImages Finish() &&;
+  absl::StatusOr<LabelledImages> Finish() &&;
 
  private:
-  void Flush();
+  absl::Status Flush();
 
   numerics::LogMelShape shape_;
   numerics::LogMel front_end_;
-  std::vector<float> pixels_;
+  Spill pixels_;  // In the order of arrival.
+  int64_t arrived_ = 0;
+  std::vector<int64_t> arrival_of_row_;
   std::vector<uint8_t> labels_;
   std::vector<float> waiting_clips_;
-  std::vector<int64_t> waiting_rows_;
+  int64_t waiting_ = 0;
 };
 
 }  // namespace verbatim

@@ -216,7 +216,7 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
         images.try_emplace(split, kShape, counts.words + counts.silences).first->second;
     for (int64_t i = 0; i < counts.silences; ++i) {
       VERBATIM_ASSIGN_OR_RETURN(const std::vector<float> clip, CutSilence(contents, split, i));
-      part.Set(counts.words + i, clip, unknown + 1);
+      VERBATIM_RETURN_IF_ERROR(part.Set(counts.words + i, clip, unknown + 1));
     }
   }
   VERBATIM_RETURN_IF_ERROR(VisitMembers(files, [&](Member& member) -> absl::Status {
@@ -224,11 +224,13 @@ absl::StatusOr<Arrays> Decode(const Data& data, std::span<const SourceBytes> fil
     if (found == contents.clips.end() || found->second.row < 0) return absl::OkStatus();
     VERBATIM_ASSIGN_OR_RETURN(const SourceBytes file, member.Read());
     VERBATIM_ASSIGN_OR_RETURN(const std::vector<float> samples, ParseWav(file, kShape.rate));
-    images.at(found->second.split).Set(found->second.row, samples, found->second.label);
-    return absl::OkStatus();
+    return images.at(found->second.split).Set(found->second.row, samples, found->second.label);
   }));
   Arrays records;
-  for (auto& [split, part] : images) AddImageRecords(split, std::move(part).Finish(), records);
+  for (auto& [split, part] : images) {
+    VERBATIM_ASSIGN_OR_RETURN(const LabelledImages finished, std::move(part).Finish());
+    AddImageRecords(split, finished, records);
+  }
   return records;
 }
 
