@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the README's two commands on the last commit, as an ordinary user of a bare Debian that has only
-# git, curl and certificates. It needs root, debootstrap, 15 GB of disk and about half an hour.
+# git, curl and certificates. It needs root, debootstrap, 15 GB of disk and up to an hour.
 #   bare_root_test.sh [MICROMAMBA]    a copy of the pinned micromamba, to be fetched in its place
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
