@@ -149,6 +149,18 @@ cc_library(
     ],
 )
 
+cc_test(
+    name = "known_hashes_test",
+    size = "small",
+    srcs = ["known_hashes_test.cc"],
+    deps = [
+        ":known_hashes",
+        "//base/io:file",
+        "//third_party:abseil",
+        "//third_party:gtest",
+    ],
+)
+
 cc_library(
     name = "download",
     srcs = ["download.cc"],

@@ -1,6 +1,6 @@
 // The hashes of large files and folders, remembered so that each command need not read them again.
-// Any write to a file sets its change time, which no program can set back. Decoding never relies on
-// these, and hashes what it reads.
+// That is done only where any write sets a file's change time, which no program can set back.
+// Decoding never relies on these, and hashes what it reads.
 #ifndef VERBATIM_PIPELINE_FETCH_KNOWN_HASHES_H_
 #define VERBATIM_PIPELINE_FETCH_KNOWN_HASHES_H_
 
