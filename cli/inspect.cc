@@ -169,19 +169,22 @@ absl::Status DataShowCommand(Invocation& call) {
   VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset opened, OpenDataset(spec, *store, call.fetch()));
   const Data& data = spec.data();
   const int64_t batch_size = spec.training().batch_size();
+  std::string text;
   if (call.flags().json) {
     Json json = {{"name", spec.name()},
                  {"reader", ChosenExtension(data)},
                  {"records_sha256", data.records_sha256()},
                  {"credit", OrNull(data.credit())}};
     json.update(DataSummaryJson(*opened.dataset, batch_size));
-    Print(JsonText(json));
+    text = JsonText(json);
   } else {
-    Print(absl::StrCat(Printable(spec.name()), ": [", ChosenExtension(data), "], records ",
-                       data.records_sha256(), "\n", Printable(data.credit()),
-                       data.credit().empty() ? "\n" : "\n\n",
-                       DataSummaryText(*opened.dataset, batch_size)));
+    text = absl::StrCat(Printable(spec.name()), ": [", ChosenExtension(data), "], records ",
+                        data.records_sha256(), "\n", Printable(data.credit()),
+                        data.credit().empty() ? "\n" : "\n\n",
+                        DataSummaryText(*opened.dataset, batch_size));
   }
+  VERBATIM_RETURN_IF_ERROR(opened.check());
+  Print(text);
   return absl::OkStatus();
 }
 

@@ -210,12 +210,15 @@ absl::StatusOr<FirstSpec> ProposeSpec(const InitRequest& request, Store& store,
   FirstSpec first;
   first.notes = guess.notes;
   std::string_view copies_line;
-  if (!ChanceExplainsRepeats(*opened.dataset)) {
+  const bool by_chance = ChanceExplainsRepeats(*opened.dataset);
+  VERBATIM_RETURN_IF_ERROR(opened.check());
+  if (!by_chance) {
     resolved.mutable_data()->set_leave_out_copies(true);
     const int64_t before = CountExamples(*opened.dataset);
     if (absl::StatusOr<OpenedDataset> distinct = OpenDataset(resolved, store, options);
         distinct.ok()) {
       opened = *std::move(distinct);
+      VERBATIM_RETURN_IF_ERROR(opened.check());
       copies_line =
           "  leave_out_copies: true  # No validation or test example equals a training one.\n";
     } else {

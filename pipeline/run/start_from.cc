@@ -99,6 +99,7 @@ absl::Status CheckNumbersMeanTheSame(const Experiment& spec, const Dataset& data
                                         " to compare its ", numbering.what));
       }
       parents = *std::move(opened);
+      VERBATIM_RETURN_IF_ERROR(parents.check());
     }
     const Names theirs = numbering.names(*parents.dataset);
     const auto [our, their] = std::ranges::mismatch(ours, theirs);
@@ -124,6 +125,7 @@ absl::Status CheckHeldOutIsUnseen(const Experiment& spec, const Dataset& dataset
   if (!theirs.ok()) return absl::OkStatus();
   for (const Split split : {Split::kValidation, Split::kTest}) {
     std::vector<int64_t> seen = CopiesIn(dataset, split, *theirs->dataset);
+    VERBATIM_RETURN_IF_ERROR(theirs->check());
     if (seen.empty()) continue;
     const std::vector<int64_t> own = CopiesIn(dataset, split, dataset);
     std::erase_if(seen, [&](int64_t example) { return std::ranges::binary_search(own, example); });
@@ -146,16 +148,16 @@ absl::Status CheckParent(const Experiment& spec, Store& store, const FetchOption
   absl::StatusOr<RunInfo> earlier = FindRunOfResult(store, spec.start_from().result());
   if (!earlier.ok()) return absl::OkStatus();
   VERBATIM_ASSIGN_OR_RETURN(const OpenedDataset data, OpenDataset(spec, store, fetch));
-  VERBATIM_RETURN_IF_ERROR(
-      CheckNumbersMeanTheSame(spec, *data.dataset, earlier->spec(), store, fetch));
+  absl::Status status = CheckNumbersMeanTheSame(spec, *data.dataset, earlier->spec(), store, fetch);
   // A result is part of its child's id, so this chain has no circle.
-  while (earlier.ok()) {
-    VERBATIM_RETURN_IF_ERROR(
-        CheckHeldOutIsUnseen(spec, *data.dataset, earlier->spec(), store, fetch));
+  while (status.ok() && earlier.ok()) {
+    status = CheckHeldOutIsUnseen(spec, *data.dataset, earlier->spec(), store, fetch);
     if (!earlier->spec().start_from().has_result()) break;
     earlier = FindRunOfResult(store, earlier->spec().start_from().result());
   }
-  return absl::OkStatus();
+  // Damaged data could cause a refusal, or hide one.
+  VERBATIM_RETURN_IF_ERROR(data.check());
+  return status;
 }
 
 }  // namespace verbatim

@@ -62,6 +62,16 @@ TEST_F(LargeDataTest, ALargeTextIsCheckedWhereItIsUsed) {
   EXPECT_EQ(Field(Json("run s"), "result"), right);
 }
 
+TEST_F(LargeDataTest, NothingIsShownOfDamagedData) {
+  WriteTokens(40);
+  const std::string right = Shell("verbatim data show s").out;
+  Shell("printf '\\1' | dd of=$(ls store/v2/folders/data/*.bin) conv=notrunc bs=1M seek=2");
+  const Finished damaged = Shell("verbatim data show s", 1);
+  EXPECT_TRUE(Has(damaged.err, "or damaged"));
+  EXPECT_EQ(damaged.out, "");
+  EXPECT_EQ(Shell("verbatim data show s").out, right);
+}
+
 TEST_F(LargeDataTest, TheScalingOfLargeImagesIsKeptForEachSplit) {
   for (uint8_t i = 0; i < 12; ++i) {
     const std::string folder = "images/" + std::to_string(i % 2);
